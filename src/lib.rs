@@ -1,0 +1,1 @@
+//! A stable bounded priority queue with a C ABI.
