@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Runs make for another platform with Debian's cross compiler: scripts/cross-make.sh TARGET [ARGS...]
+# Rust's standard library is built from source if the toolchain has none for that target.
+set -euo pipefail
+target=$1
+shift
+
+case $target in
+*-windows-gnu) cc=${target%%-*}-w64-mingw32-gcc ;;
+*) cc=${target/-unknown/}-gcc ;;
+esac
+
+make=(make TARGET="$target" CC="$cc" "$@")
+[ -d "$(rustc --print target-libdir --target "$target")" ] && exec "${make[@]}"
+exec "$(dirname "$0")/with-rust-src.sh" "${make[@]}" CARGOFLAGS=-Zbuild-std=std,panic_abort
