@@ -1,0 +1,1 @@
+//! Model checks of the locking and waiting code.

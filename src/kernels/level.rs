@@ -1,0 +1,133 @@
+//! Which vector instructions are used, and how generic code is compiled for them.
+
+use std::ffi::CStr;
+use std::sync::LazyLock;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Level {
+    #[cfg(target_arch = "x86_64")]
+    Avx512(fearless_simd::Avx512),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(fearless_simd::Avx2),
+    #[cfg(target_arch = "aarch64")]
+    Neon(fearless_simd::Neon),
+    Portable(fearless_simd::Fallback),
+}
+
+impl Level {
+    /// The highest level that the CPU has, or a lower one that `SBPQ_SIMD` names.
+    pub fn chosen() -> Self {
+        static CHOSEN: LazyLock<Level> = LazyLock::new(|| {
+            // SAFETY: getenv gives NULL or a C string, which is used at once. Unlike std::env, it
+            // allocates nothing behind the hooks' back.
+            let wanted = unsafe {
+                let value = libc::getenv(c"SBPQ_SIMD".as_ptr());
+                (!value.is_null()).then(|| CStr::from_ptr(value))
+            };
+            let named = Level::available().find(|level| Some(level.name()) == wanted);
+            let level = named.or_else(|| Level::available().next());
+            level.expect("the portable level is always there")
+        });
+        *CHOSEN
+    }
+
+    /// Highest first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        let _cpu = fearless_simd::Level::new();
+        let levels = [
+            #[cfg(target_arch = "x86_64")]
+            _cpu.as_avx512().map(Self::Avx512),
+            #[cfg(target_arch = "x86_64")]
+            _cpu.as_avx2().map(Self::Avx2),
+            #[cfg(target_arch = "aarch64")]
+            _cpu.as_neon().map(Self::Neon),
+            Some(Self::Portable(fearless_simd::Fallback::new())),
+        ];
+        levels.into_iter().flatten()
+    }
+
+    pub fn name(self) -> &'static CStr {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(_) => c"avx512",
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(_) => c"avx2",
+            #[cfg(target_arch = "aarch64")]
+            Self::Neon(_) => c"neon",
+            Self::Portable(_) => c"portable",
+        }
+    }
+}
+
+/// Runs `body` with `simd` bound to the level's token and the level's instructions enabled.
+macro_rules! dispatch {
+    ($level:expr, $simd:ident => $body:expr) => {
+        match $level {
+            #[cfg(target_arch = "x86_64")]
+            $crate::kernels::Level::Avx512($simd) => $crate::kernels::dispatch!(@on $simd, $body),
+            #[cfg(target_arch = "x86_64")]
+            $crate::kernels::Level::Avx2($simd) => $crate::kernels::dispatch!(@on $simd, $body),
+            #[cfg(target_arch = "aarch64")]
+            $crate::kernels::Level::Neon($simd) => $crate::kernels::dispatch!(@on $simd, $body),
+            // Out of line, like the others, so that the caller stays small.
+            $crate::kernels::Level::Portable($simd) => std::convert::identity(#[inline(never)] || $body)(),
+        }
+    };
+    (@on $simd:ident, $body:expr) => {
+        $crate::kernels::Simd::vectorize($simd, #[inline(always)] || $body)
+    };
+}
+pub(crate) use dispatch;
+
+/// Gives a pointer to the function, compiled for the level. Unlike `dispatch`, it chooses once and
+/// passes arguments in registers, which counts where a whole call takes a few nanoseconds.
+///
+/// The feature lists are those that `fearless_simd` checked before it gave out the level's token.
+macro_rules! compile_for_level {
+    ($level:expr, |$simd:ident| fn $parameters:tt -> $output:ty $body:block) => {
+        match $level {
+            #[cfg(target_arch = "x86_64")]
+            $crate::kernels::Level::Avx512(_) => {
+                #[target_feature(
+                    enable = "adx,aes,avx512bitalg,avx512bw,avx512cd,avx512dq,avx512f,avx512ifma,\
+                    avx512vbmi,avx512vbmi2,avx512vl,avx512vnni,avx512vpopcntdq,bmi1,bmi2,\
+                    cmpxchg16b,fma,fxsr,gfni,lzcnt,movbe,pclmulqdq,popcnt,rdrand,rdseed,sha,vaes,\
+                    vpclmulqdq,xsave,xsavec,xsaveopt,xsaves"
+                )]
+                unsafe extern "C" fn avx512 $parameters -> $output {
+                    let $simd = fearless_simd::Avx512::assume_supported();
+                    $body
+                }
+                avx512
+            }
+            #[cfg(target_arch = "x86_64")]
+            $crate::kernels::Level::Avx2(_) => {
+                #[target_feature(
+                    enable = "avx2,bmi1,bmi2,cmpxchg16b,f16c,fma,fxsr,lzcnt,movbe,popcnt,xsave"
+                )]
+                unsafe extern "C" fn avx2 $parameters -> $output {
+                    let $simd = fearless_simd::Avx2::assume_supported();
+                    $body
+                }
+                avx2
+            }
+            #[cfg(target_arch = "aarch64")]
+            $crate::kernels::Level::Neon(_) => {
+                #[target_feature(enable = "neon")]
+                unsafe extern "C" fn neon $parameters -> $output {
+                    let $simd = fearless_simd::Neon::assume_supported();
+                    $body
+                }
+                neon
+            }
+            $crate::kernels::Level::Portable(_) => {
+                unsafe extern "C" fn portable $parameters -> $output {
+                    let $simd = fearless_simd::Fallback::new();
+                    $body
+                }
+                portable
+            }
+        }
+    };
+}
+pub(crate) use compile_for_level;

@@ -1,0 +1,280 @@
+//! A double-ended ordered set of items: sorted ends around an unsorted middle.
+//!
+//! Keys below `bounds[Best]` are in the best run, keys from `bounds[Worst]` on in the worst run, and
+//! the rest in the tree. An end is sorted only once it is read, and a run that overflows goes back
+//! into the tree, so an end that nobody reads costs nothing.
+//!
+//! Invariants:
+//! - The bound of an absent run leaves it no keys.
+//! - If the tree is empty, the two bounds are equal, and either both runs are there or the order is
+//!   *lone*: the best run, if any, holds everything and serves both ends, and the bounds are
+//!   `Key::MAX`.
+
+mod bucket;
+mod item;
+mod node;
+mod pile;
+mod run;
+mod scan;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+pub use item::{Age, End, Item, Key, Word};
+pub use pile::Pile;
+
+use crate::kernels::{Level, Simd, dispatch};
+use crate::memory::{Heap, NoMemory};
+use run::Run;
+use tree::Tree;
+
+pub struct Order {
+    len: usize,
+    /// The run that has the worst end: `Best` while the order is lone.
+    worst_run: End,
+    bounds: [Key; 2],
+    tree: Tree,
+    runs: [Run; 2],
+}
+
+impl Order {
+    pub fn new(heap: Heap, level: Level) -> Self {
+        Self {
+            len: 0,
+            worst_run: End::Best,
+            bounds: [Key::MAX; 2],
+            tree: Tree::new(heap, level),
+            runs: [Run::ABSENT; 2],
+        }
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    pub fn level(&self) -> Level {
+        self.tree.level
+    }
+
+    #[inline(always)]
+    fn is_lone(&self) -> bool {
+        self.worst_run == End::Best
+    }
+
+    #[inline(always)]
+    fn run_at(&self, end: End) -> End {
+        match end {
+            End::Best => End::Best,
+            End::Worst => self.worst_run,
+        }
+    }
+
+    /// The run whose range has the key, or `None` for the tree.
+    ///
+    /// A newest key of the highest priority is sent to the worst run even if that is absent.
+    #[inline(always)]
+    fn run_for(&self, key: Key, age: Age) -> Option<End> {
+        let [low, high] = self.bounds;
+        let (past_low, in_tree) = match age {
+            Age::Newest => {
+                let (offset, below) = key.priority().overflowing_sub(low.priority());
+                (!below, offset < high.priority() - low.priority())
+            }
+            Age::Any => (key >= low, (low..high).contains(&key)),
+        };
+        let run = std::hint::select_unpredictable(past_low, self.worst_run, End::Best);
+        (!in_tree).then_some(run)
+    }
+
+    /// Inserts unless that takes more than a store into a bucket that has room.
+    #[inline(always)]
+    pub fn try_insert<S: Simd>(&mut self, simd: S, item: Item, age: Age) -> bool {
+        let inserted = self.try_place(simd, self.run_for(item.key, age), item, age);
+        if inserted {
+            self.len += 1;
+        }
+        inserted
+    }
+
+    #[inline(always)]
+    fn try_place<S: Simd>(&mut self, simd: S, run: Option<End>, item: Item, age: Age) -> bool {
+        match run {
+            Some(run) => self.runs[run as usize].try_insert(simd, item, age),
+            // SAFETY: the key lies between the bounds, so they differ and the tree is not empty. If
+            // it is the newest, its priority is below a bound's.
+            None => unsafe { self.tree.try_insert(simd, item, age) },
+        }
+    }
+
+    /// Inserts the newest item and takes out the worst, which `peek_sorted` must have shown to be
+    /// worse. Fails as `try_insert` does, and then changes nothing.
+    #[inline(always)]
+    pub fn try_replace_worst<S: Simd>(&mut self, simd: S, item: Item) -> bool {
+        let (run, worst_run) = (self.run_for(item.key, Age::Newest), self.worst_run);
+        if run == Some(worst_run) {
+            self.runs[worst_run as usize].replace_worst(simd, item);
+            return true;
+        }
+        let inserted = self.try_place(simd, run, item, Age::Newest);
+        if inserted {
+            self.runs[End::Worst as usize].pop_if(End::Worst, |_| true);
+        }
+        inserted
+    }
+
+    /// The key must be new, and below `Key::MAX`. A failure leaves the same items.
+    #[inline(always)]
+    pub fn insert<S: Simd>(&mut self, simd: S, item: Item, age: Age) -> Result<(), NoMemory> {
+        if age == Age::Newest && self.try_insert(simd, item, Age::Newest) {
+            return Ok(());
+        }
+        self.insert_anyhow(item)
+    }
+
+    #[inline(never)]
+    fn insert_anyhow(&mut self, item: Item) -> Result<(), NoMemory> {
+        while !dispatch!(self.level(), simd => self.try_insert(simd, item, Age::Any)) {
+            match self.run_for(item.key, Age::Any) {
+                None => self.tree.split_bucket(item.key)?,
+                Some(run) if self.runs[run as usize].is_absent() => self.start_lone_run()?,
+                Some(run) => self.dissolve(run)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn start_lone_run(&mut self) -> Result<(), NoMemory> {
+        self.tree.buckets.ensure_spare(1)?;
+        let (level, bucket) = (self.level(), self.tree.buckets.take());
+        // SAFETY: the bucket is fresh from the pool.
+        unsafe { self.runs[End::Best as usize].load(level, bucket, 0) };
+        Ok(())
+    }
+
+    /// Hands a full run's bucket to the tree.
+    fn dissolve(&mut self, end: End) -> Result<(), NoMemory> {
+        let (run, bound) = (&mut self.runs[end as usize], self.bounds[end as usize]);
+        assert_eq!(run.len(), bucket::MAX_LEN);
+        // SAFETY: the run is full, and gives its bucket up.
+        unsafe { (self.tree).attach(end, bound, || run.unload().expect("the run is full")) }?;
+        self.bounds[end as usize] = [Key::MIN, Key::MAX][end as usize];
+        self.worst_run = End::Worst;
+        Ok(())
+    }
+
+    /// Sorts this end, so that `peek_sorted` and `pop_sorted_if` see it unless the order is empty.
+    #[inline(always)]
+    pub fn sort_end(&mut self, end: End) {
+        if self.runs[self.run_at(end) as usize].is_empty() {
+            self.refill(end);
+        }
+    }
+
+    #[inline(never)]
+    fn refill(&mut self, end: End) {
+        while !self.is_lone() && self.runs[end as usize].is_empty() {
+            self.release(end);
+            let level = self.level();
+            if let Some((bucket, len, bound)) = self.tree.detach(end) {
+                // SAFETY: the tree has given the bucket up.
+                unsafe { self.runs[end as usize].load(level, bucket, len) };
+                self.bounds[end as usize] = bound.unwrap_or(self.bounds[1 - end as usize]);
+            }
+            if self.tree.is_empty() && self.runs.iter().any(Run::is_absent) {
+                if self.runs[End::Best as usize].is_absent() {
+                    self.runs.swap(0, 1);
+                }
+                (self.worst_run, self.bounds) = (End::Best, [Key::MAX; 2]);
+            }
+        }
+    }
+
+    fn release(&mut self, run: End) {
+        if let Some(bucket) = self.runs[run as usize].unload() {
+            // SAFETY: the run has given the bucket up.
+            unsafe { self.tree.buckets.give_back(bucket) };
+        }
+    }
+
+    /// The item at this end, if that end happens to be sorted.
+    #[inline(always)]
+    pub fn peek_sorted(&self, end: End) -> Option<Item> {
+        self.runs[self.run_at(end) as usize].peek(end)
+    }
+
+    /// Takes the item that `peek_sorted` gives, if `wanted` says so.
+    #[inline(always)]
+    pub fn pop_sorted_if(&mut self, end: End, wanted: impl FnOnce(&Item) -> bool) -> Option<Item> {
+        let item = self.runs[self.run_at(end) as usize].pop_if(end, wanted)?;
+        self.len -= 1;
+        Some(item)
+    }
+
+    #[inline(always)]
+    pub fn pop_if(&mut self, end: End, wanted: impl FnOnce(&Item) -> bool) -> Option<Item> {
+        self.sort_end(end);
+        self.pop_sorted_if(end, wanted)
+    }
+
+    /// The key must be there.
+    #[inline(always)]
+    pub fn remove<S: Simd>(&mut self, simd: S, key: Key) {
+        let removed = match self.run_for(key, Age::Any) {
+            Some(run) => self.runs[run as usize].remove(simd, key),
+            None => self.tree.remove(simd, key),
+        };
+        assert!(removed, "sbpq: a queued entry is missing from the order");
+        self.len -= 1;
+    }
+
+    pub fn clear(&mut self) {
+        self.tree.clear();
+        self.release(End::Best);
+        self.release(End::Worst);
+        (self.len, self.worst_run, self.bounds) = (0, End::Best, [Key::MAX; 2]);
+    }
+
+    /// After this, holding up to `items` items, in the order or in piles, takes no allocation.
+    pub fn reserve(&self, items: usize) -> Result<(), NoMemory> {
+        // Beside the tree's buckets: the two runs, and a pile's first and last page.
+        self.tree.reserve(items, 4)
+    }
+
+    /// Frees spare memory, unless a pile still has buckets, which could not be moved.
+    pub fn shrink(&mut self) {
+        if self.len == 0 {
+            self.clear();
+        }
+        if self.own_buckets() == self.tree.buckets.in_use() {
+            // SAFETY: no bucket is in a pile.
+            unsafe { self.tree.shrink(&mut self.runs) };
+        }
+    }
+
+    fn own_buckets(&self) -> usize {
+        let in_runs = self.runs.iter().filter(|run| !run.is_absent()).count();
+        in_runs + self.tree.count_buckets()
+    }
+
+    pub fn check_invariants(&self) {
+        let [low, high] = self.bounds;
+        let [best, worst] = &self.runs;
+        if self.is_lone() {
+            assert!(self.tree.is_empty() && worst.is_absent() && self.bounds == [Key::MAX; 2]);
+        } else {
+            assert!(!best.is_absent() || low == Key::MIN);
+            assert!(!worst.is_absent() || high == Key::MAX);
+            assert!(
+                !self.tree.is_empty() || low == high && !best.is_absent() && !worst.is_absent()
+            );
+        }
+        self.runs.iter().for_each(Run::check_invariants);
+        assert!(best.peek(End::Worst).is_none_or(|item| item.key < low));
+        assert!(worst.peek(End::Best).is_none_or(|item| item.key >= high));
+        let in_tree = self.tree.check_invariants(low..high);
+        assert_eq!(self.len, best.len() + in_tree + worst.len());
+        assert!(self.own_buckets() <= self.tree.buckets.in_use());
+    }
+}

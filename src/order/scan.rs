@@ -1,0 +1,127 @@
+//! Reads the order without changing it, so unsorted buckets are sorted on the stack.
+
+#![deny(unsafe_code)]
+
+use super::bucket::{Bucket, Sorted};
+use super::tree::{Leaf, child_at};
+use super::{Age, End, Item, Key, Order};
+use crate::kernels::{SLOTS, dispatch, first_slots};
+use crate::memory::prefetch;
+use std::ops::{ControlFlow, Range};
+
+impl Order {
+    #[inline(always)]
+    pub fn peek(&self, end: End) -> Option<Item> {
+        self.peek_sorted(end).or_else(|| self.peek_unsorted(end))
+    }
+
+    #[inline(never)]
+    fn peek_unsorted(&self, end: End) -> Option<Item> {
+        if !self.tree.is_empty() {
+            let leaf = self
+                .tree
+                .leaf(Key::MIN..Key::MAX, |node| child_at(node, end));
+            if leaf.len > 0 {
+                return dispatch!(self.level(), simd => leaf.bucket.extreme(simd, leaf.len, end));
+            }
+        }
+        match end {
+            End::Best => self.scan_from_best(None, ControlFlow::Break),
+            End::Worst => self.scan_from_worst(ControlFlow::Break),
+        }
+    }
+
+    #[inline(never)]
+    fn leaf_for(&self, key: Key) -> Leaf<'_> {
+        let whole = self.bounds[0]..self.bounds[1];
+        dispatch!(self.level(), simd => {
+            self.tree.leaf(whole, #[inline(always)] |node| node.child_for(simd, key))
+        })
+    }
+
+    pub fn contains(&self, key: Key) -> bool {
+        let slot = match self.run_for(key, Age::Any) {
+            Some(run) => dispatch!(self.level(), simd => self.runs[run as usize].find(simd, key)),
+            None => {
+                let Leaf { bucket, len, .. } = self.leaf_for(key);
+                dispatch!(self.level(), simd => bucket.find(simd, first_slots(len), key))
+            }
+        };
+        slot.is_some()
+    }
+
+    /// The sorted contents of the run or bucket whose range has the key, and that range.
+    #[inline(never)]
+    fn stretch<'a>(
+        &'a self,
+        key: Key,
+        scratch: &'a mut Sorted,
+    ) -> (Option<Contents<'a>>, Range<Key>) {
+        let [low, high] = self.bounds;
+        match self.run_for(key, Age::Any) {
+            Some(End::Best) => (self.runs[0].contents(), Key::MIN..low),
+            Some(End::Worst) => (self.runs[1].contents(), high..Key::MAX),
+            None => {
+                let Leaf { bucket, len, range } = self.leaf_for(key);
+                prefetch(bucket, size_of::<Bucket>());
+                bucket.sort(self.level(), len, scratch);
+                (Some((bucket, &scratch[..len])), range)
+            }
+        }
+    }
+
+    /// Visits the items, best first, from the first or from `start` on, until `visit` breaks.
+    #[inline(always)]
+    pub fn scan_from_best<T>(
+        &self,
+        mut start: Option<Key>,
+        mut visit: impl FnMut(Item) -> ControlFlow<T>,
+    ) -> Option<T> {
+        let (mut key, mut scratch) = (start.unwrap_or(Key::MIN), [0; SLOTS]);
+        while key < Key::MAX {
+            let (contents, range) = self.stretch(key, &mut scratch);
+            if let Some((bucket, mut slots)) = contents {
+                if start.take().is_some() {
+                    slots = &slots[..slots.partition_point(|&slot| item(bucket, slot).key >= key)];
+                }
+                for &slot in slots.iter().rev() {
+                    if let ControlFlow::Break(result) = visit(item(bucket, slot)) {
+                        return Some(result);
+                    }
+                }
+            }
+            key = range.end;
+        }
+        None
+    }
+
+    /// Visits the items, worst first, until `visit` breaks.
+    #[inline(always)]
+    pub fn scan_from_worst<T>(&self, mut visit: impl FnMut(Item) -> ControlFlow<T>) -> Option<T> {
+        let mut contents = self.runs[self.worst_run as usize].contents();
+        let mut covered_from = if self.is_lone() {
+            Key::MIN
+        } else {
+            self.bounds[1]
+        };
+        let mut scratch = [0; SLOTS];
+        loop {
+            if let Some((bucket, slots)) = contents {
+                for &slot in slots {
+                    if let ControlFlow::Break(result) = visit(item(bucket, slot)) {
+                        return Some(result);
+                    }
+                }
+            }
+            let (next, range) = self.stretch(covered_from.previous()?, &mut scratch);
+            (contents, covered_from) = (next, range.start);
+        }
+    }
+}
+
+type Contents<'a> = (&'a Bucket, &'a [u8]);
+
+#[inline(always)]
+fn item(bucket: &Bucket, slot: u8) -> Item {
+    bucket.get(usize::from(slot) % SLOTS)
+}

@@ -1,0 +1,156 @@
+//! Shortcuts for plain entries. Each settles the common case from two cached limits, or changes
+//! nothing and leaves the call to the full rules.
+
+use super::records::{key_of, plain_entry, record_of};
+use super::tenants::TENANT_ZERO;
+use super::{Outcome, Queue, Refusal, Request, Victims};
+use crate::kernels::{self, SLOTS, Simd, dispatch, slots_of};
+use crate::order::{Age, End, Item, Word};
+use crate::types::Entry;
+
+pub enum Shortcut {
+    Admitted,
+    /// Admitted, in place of this entry.
+    Evicted(Entry),
+    Refused,
+    Undecided,
+}
+
+impl Queue {
+    /// Must follow whatever lowers a limit, closes the queue or adds weight beyond 1.
+    #[inline(always)]
+    pub(super) fn update_plain_limits(&mut self) {
+        let (_, quota) = self.tenants.len_and_quota(Some(TENANT_ZERO), self.len());
+        let by_weight = usize::try_from(self.max_weight - self.extra_weight).unwrap_or(usize::MAX);
+        (self.plain_room, self.plain_full) = (0, usize::MAX);
+        if !self.closed && !self.quota_evicts {
+            self.plain_room = self.capacity.min(quota).min(by_weight);
+            if self.capacity < quota {
+                self.plain_full = self.capacity;
+            }
+        }
+    }
+
+    /// The entry that a plain push must beat, if that is all there is to decide.
+    #[inline(always)]
+    fn worst_if_full(&self) -> Option<Item> {
+        (self.len() == self.plain_full).then(|| self.order.peek_sorted(End::Worst))?
+    }
+
+    #[inline(always)]
+    pub fn try_push_plain<S: Simd>(&mut self, simd: S, priority: u64, word: Word) -> Shortcut {
+        let key = key_of(priority, self.next_sequence, false);
+        let item = Item { key, word };
+        if self.len() < self.plain_room {
+            if !self.order.try_insert(simd, item, Age::Newest) {
+                return Shortcut::Undecided;
+            }
+            self.next_sequence += 1;
+            self.count_admission();
+            return Shortcut::Admitted;
+        }
+        let Some(worst) = self.worst_if_full() else {
+            return Shortcut::Undecided;
+        };
+        if priority >= worst.key.priority() {
+            self.tally.rejected_full += 1;
+            return Shortcut::Refused;
+        }
+        if record_of(worst).is_some() || !self.order.try_replace_worst(simd, item) {
+            return Shortcut::Undecided;
+        }
+        self.next_sequence += 1;
+        self.tally.admitted += 1;
+        self.tally.evicted += 1;
+        Shortcut::Evicted(plain_entry(worst))
+    }
+
+    #[inline(always)]
+    pub fn try_pop_plain(&mut self, end: End) -> Option<Entry> {
+        let is_plain = |item: &Item| record_of(*item).is_none();
+        self.order.pop_sorted_if(end, is_plain).map(plain_entry)
+    }
+
+    /// Pushes plain items from the start of the arrays, and tells `admit` the index of each that gets
+    /// in. Stops early to have victims dropped. Gives how many items it dealt with.
+    #[inline(always)]
+    pub fn push_many<S: Simd>(
+        &mut self,
+        simd: S,
+        (priorities, payloads): (&[u64], &[Word]),
+        admit: impl Fn(usize),
+        victims: &mut Victims,
+    ) -> Outcome<usize> {
+        let mut done = 0;
+        // A block evicts at most SLOTS entries, which an empty `victims` holds without memory.
+        while done < priorities.len() && victims.is_empty() {
+            let (refused, hopeful) = self.next_hopefuls(simd, &priorities[done..]);
+            let block = SLOTS.min(priorities.len() - done - refused);
+            done += refused;
+            let mut pushed = 0;
+            for slot in slots_of(hopeful) {
+                let (priority, payload) = (priorities[done + slot], payloads[done + slot]);
+                match self.push_plain(simd, priority, payload, victims) {
+                    Ok(()) => admit(done + slot),
+                    Err(Refusal::Full | Refusal::OverQuota) => {}
+                    Err(failure) => {
+                        self.tally.rejected_full += (refused + slot - pushed) as u64;
+                        return Err(failure);
+                    }
+                }
+                pushed += 1;
+            }
+            self.tally.rejected_full += (refused + block - pushed) as u64;
+            done += block;
+        }
+        Ok(done)
+    }
+
+    /// How many priorities, in whole blocks, are sure to be refused, and which of the next block may
+    /// not be.
+    #[inline(always)]
+    fn next_hopefuls<S: Simd>(&self, simd: S, priorities: &[u64]) -> (usize, u64) {
+        let mut refused = 0;
+        if let Some(worst) = self.worst_if_full() {
+            for block in priorities.as_chunks().0 {
+                match kernels::below_unsigned(simd, block, worst.key.priority()) {
+                    0 => refused += SLOTS,
+                    hopeful => return (refused, hopeful),
+                }
+            }
+        }
+        let missing = SLOTS.saturating_sub(priorities.len() - refused);
+        (refused, u64::MAX.unbounded_shr(missing as u32))
+    }
+
+    #[inline(always)]
+    pub fn push_plain<S: Simd>(
+        &mut self,
+        simd: S,
+        priority: u64,
+        payload: Word,
+        victims: &mut Victims,
+    ) -> Outcome {
+        match self.try_push_plain(simd, priority, payload) {
+            Shortcut::Admitted => Ok(()),
+            Shortcut::Evicted(entry) => {
+                let (key, word) = (key_of(entry.priority, entry.sequence, false), entry.payload);
+                victims.add(&self.order, Item { key, word });
+                Ok(())
+            }
+            Shortcut::Refused => Err(Refusal::Full),
+            Shortcut::Undecided => self
+                .push_on_any_level(&Request::plain(priority, payload), victims)
+                .map(drop),
+        }
+    }
+
+    #[inline(never)]
+    pub fn push_on_any_level(
+        &mut self,
+        request: &Request,
+        victims: &mut Victims,
+    ) -> Outcome<super::Admitted> {
+        dispatch!(self.level(), simd => self.push(simd, request, victims))
+    }
+}

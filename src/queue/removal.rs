@@ -1,0 +1,182 @@
+//! The ways in which an entry leaves.
+
+use super::records::{plain_entry, record_of};
+use super::{Outcome, Queue, Refusal, tenant_order};
+use crate::kernels::{Simd, dispatch};
+use crate::memory::Index;
+use crate::order::{End, Item, Order, Pile};
+use crate::types::{Entry, Id};
+use std::ops::ControlFlow;
+
+/// Entries that have left the queue and wait to be dropped. Empty it with `Queue::next_victim`.
+pub struct Victims {
+    /// Without callbacks nobody wants them, and they are forgotten at once.
+    wanted: bool,
+    pile: Pile,
+}
+
+impl Victims {
+    #[inline(always)]
+    pub fn new(wanted: bool) -> Self {
+        let pile = Pile::new();
+        Self { wanted, pile }
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.pile.len() == 0
+    }
+
+    #[inline(always)]
+    pub(super) fn add(&mut self, order: &Order, item: Item) {
+        if self.wanted {
+            self.pile.push(order, item);
+        }
+    }
+}
+
+impl Queue {
+    /// Takes a record's entry, which has left the order, off the weight and off its tenant.
+    #[inline(always)]
+    fn retire(&mut self, index: Index, evicted: bool) {
+        let (tenant, weight) = (self.records[index].tenant, self.records[index].weight);
+        if self.quota_evicts {
+            tenant_order::remove(&mut self.records, self.tenants.worst(tenant), index);
+        }
+        self.extra_weight -= weight - 1;
+        let tenant = self.tenants.remove_entry(tenant, weight, evicted);
+        self.records[index].retire(tenant);
+    }
+
+    #[inline(always)]
+    fn hand_back(&mut self, item: Item) -> Entry {
+        let Some(index) = record_of(item) else {
+            return plain_entry(item);
+        };
+        self.retire(index, false);
+        self.records.release(index)
+    }
+
+    #[inline(always)]
+    fn condemn(&mut self, item: Item, evicted: bool, victims: &mut Victims) {
+        self.tally.evicted += u64::from(evicted);
+        victims.add(&self.order, item);
+        if let Some(index) = record_of(item) {
+            self.retire(index, evicted);
+            if !victims.wanted {
+                self.records.release(index);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn next_victim(&mut self, victims: &mut Victims) -> Option<Entry> {
+        let item = victims.pile.pop(&self.order)?;
+        Some(match record_of(item) {
+            Some(index) => self.records.release(index),
+            None => plain_entry(item),
+        })
+    }
+
+    #[inline(never)]
+    pub(super) fn evict_worst(&mut self, victims: &mut Victims) {
+        let worst = self.order.pop_if(End::Worst, |_| true);
+        self.condemn(worst.expect("there is an entry to evict"), true, victims);
+    }
+
+    #[inline(never)]
+    pub(super) fn evict_recorded(&mut self, index: Index, victims: &mut Victims) {
+        let item = self.records[index].item(index);
+        self.remove_from_order(item);
+        self.condemn(item, true, victims);
+    }
+
+    #[inline(never)]
+    fn remove_from_order(&mut self, item: Item) {
+        dispatch!(self.level(), simd => self.order.remove(simd, item.key));
+    }
+
+    /// Pops the entry at this end, unless its priority is above the limit.
+    #[inline(always)]
+    pub fn pop(&mut self, end: End, limit: u64) -> Outcome<Entry> {
+        match self.order.pop_if(end, |item| item.key.priority() <= limit) {
+            Some(item) => Ok(self.hand_back(item)),
+            None => Err(self.nothing_to_give()),
+        }
+    }
+
+    /// Pops up to `max` entries that are due, gives each to `emit` with its number, and says how many
+    /// there were.
+    #[inline(always)]
+    pub fn pop_up_to(
+        &mut self,
+        limit: u64,
+        max: usize,
+        mut emit: impl FnMut(usize, Entry),
+    ) -> Outcome<usize> {
+        if max == 0 {
+            let due = self.peek(End::Best)?.priority <= limit;
+            return due.then_some(0).ok_or(Refusal::Empty);
+        }
+        for count in 0..max {
+            match self.pop(End::Best, limit) {
+                Ok(entry) => emit(count, entry),
+                Err(refusal) if count == 0 => return Err(refusal),
+                Err(_) => return Ok(count),
+            }
+        }
+        Ok(max)
+    }
+
+    #[inline(always)]
+    pub fn cancel<S: Simd>(&mut self, simd: S, id: Id) -> Outcome<Entry> {
+        let index = self.records.find(id).ok_or(Refusal::NotFound)?;
+        self.order.remove(simd, self.records[index].key);
+        self.cancelled += 1;
+        self.retire(index, false);
+        Ok(self.records.release(index))
+    }
+
+    pub fn clear(&mut self, victims: &mut Victims) {
+        self.cleared += self.len() as u64;
+        if victims.wanted || self.records.slab.len() > 0 {
+            while let Some(item) = self.order.pop_if(End::Best, |_| true) {
+                self.condemn(item, false, victims);
+            }
+        }
+        self.order.clear();
+    }
+
+    /// Asks about every entry before it removes any, so that a failure removes none. Gives how many it
+    /// removed.
+    pub fn remove_if(
+        &mut self,
+        mut chosen: impl FnMut(&Entry) -> bool,
+        victims: &mut Victims,
+    ) -> Outcome<usize> {
+        let pile = &mut victims.pile;
+        let failure = self.order.scan_from_best(None, |item| {
+            if chosen(&self.entry(item)) {
+                if pile.ensure_room(&self.order).is_err() {
+                    return ControlFlow::Break(Refusal::NoMemory);
+                }
+                pile.push(&self.order, item);
+            }
+            ControlFlow::Continue(())
+        });
+        if let Some(failure) = failure {
+            while pile.pop(&self.order).is_some() {}
+            return Err(failure);
+        }
+        let count = pile.len();
+        dispatch!(self.level(), simd => pile.for_each(#[inline(always)] |item| {
+            self.order.remove(simd, item.key);
+            if let Some(index) = record_of(item) {
+                self.retire(index, false);
+            }
+        }));
+        self.removed += count as u64;
+        while !victims.wanted && self.next_victim(victims).is_some() {}
+        Ok(count)
+    }
+}
