@@ -1,0 +1,81 @@
+// How a T travels as a payload. Include sbpq.hpp, not this.
+// `pack` takes the caller's value, `give_back` undoes that after a refusal, `lend` looks at it,
+// and `take` and `destroy` each end the payload.
+#ifndef SBPQ_PAYLOAD_HPP
+#define SBPQ_PAYLOAD_HPP
+
+#include <cstring>
+#include <memory>
+#include <new>
+#include <type_traits>
+#include <utility>
+
+#include "../sbpq.h"
+
+namespace sbpq::detail {
+
+template <class T> struct in_payload {
+    using loan = T;
+    static constexpr sbpq_destructor destroy = nullptr;
+    static void *pack(const T &value) noexcept {
+        void *payload = nullptr;
+        std::memcpy(&payload, std::addressof(value), sizeof(T));
+        return payload;
+    }
+    static void give_back(void *, const T &) noexcept {}
+    static T take(void *payload) noexcept {
+        alignas(T) unsigned char bytes[sizeof(T)];  // T need not be default-constructible
+        std::memcpy(bytes, &payload, sizeof(T));
+        return std::move(*std::launder(reinterpret_cast<T *>(bytes)));
+    }
+    static loan lend(void *payload) noexcept { return take(payload); }
+};
+
+template <class T> struct as_pointer {
+    using loan = typename T::pointer;
+    static void *pack(T &value) noexcept { return in_payload<loan>::pack(value.release()); }
+    static void give_back(void *payload, T &value) noexcept { value.reset(lend(payload)); }
+    static loan lend(void *payload) noexcept { return in_payload<loan>::take(payload); }
+    static T take(void *payload) noexcept { return T(lend(payload)); }
+    static void destroy(void *payload) noexcept { take(payload); }
+};
+
+template <class T> struct boxed {
+    using loan = const T &;
+    // Where moving back could throw, a copy keeps the caller's value safe.
+    static constexpr bool copies = !std::is_nothrow_move_assignable_v<T> &&
+                                   !std::is_nothrow_move_constructible_v<T> &&
+                                   std::is_copy_constructible_v<T>;
+    static void *pack(T &value) {
+        return new T(static_cast<std::conditional_t<copies, const T &, T &&>>(value));
+    }
+    static void give_back(void *payload, [[maybe_unused]] T &value) {
+        const std::unique_ptr<T> box(static_cast<T *>(payload));
+        if constexpr (!copies && std::is_move_assignable_v<T>)
+            value = std::move(*box);
+        else if constexpr (!copies)
+            rebuild(value, *box);
+    }
+    static void rebuild(T &value, T &from) noexcept {  // for closures, which cannot be assigned
+        value.~T();
+        ::new (static_cast<void *>(std::addressof(value))) T(std::move(from));
+    }
+    static loan lend(void *payload) noexcept { return *static_cast<const T *>(payload); }
+    static T take(void *payload) { return std::move(*std::unique_ptr<T>(static_cast<T *>(payload))); }
+    static void destroy(void *payload) noexcept { delete static_cast<T *>(payload); }
+};
+
+template <class T>
+inline constexpr bool fits_payload = std::is_trivially_copyable_v<T> && sizeof(T) <= sizeof(void *);
+template <class T> inline constexpr bool is_bare_owner = false;
+template <class U, class D>
+inline constexpr bool is_bare_owner<std::unique_ptr<U, D>> = std::is_empty_v<D>
+    &&std::is_default_constructible_v<D> &&fits_payload<typename std::unique_ptr<U, D>::pointer>;
+
+template <class T>
+using storage = std::conditional_t<fits_payload<T>, in_payload<T>,
+                                   std::conditional_t<is_bare_owner<T>, as_pointer<T>, boxed<T>>>;
+
+}  // namespace sbpq::detail
+
+#endif
