@@ -85,9 +85,10 @@ generated := pkgconfig/sbpq.pc cmake/sbpq/sbpq-config.cmake cmake/sbpq/sbpq-conf
 
 install: all
 	$(if $(filter /%,$(LIBDIR)),$(error LIBDIR must be relative to PREFIX, such as lib64))
-	umask 022 && mkdir -p "$(root)/include" "$(root)/share/doc/sbpq" "$(shared_dir)" \
+	umask 022 && mkdir -p "$(root)/include/sbpq" "$(root)/share/doc/sbpq" "$(shared_dir)" \
 		"$(lib)/pkgconfig" "$(lib)/cmake/sbpq"
-	install -m 644 $(wildcard include/*) "$(root)/include"
+	install -m 644 include/sbpq.h include/sbpq.hpp "$(root)/include"
+	install -m 644 include/sbpq/*.hpp "$(root)/include/sbpq"
 	install -m 644 LICENSE "$(root)/share/doc/sbpq"
 	install -m 644 $(out)/libsbpq.a "$(lib)"
 	install -m 755 $(out)/$(shared) "$(shared_dir)"
@@ -107,7 +108,7 @@ bench:
 check-deep:
 	scripts/check-deep.sh
 
-dist: all
+dist:
 	$(MAKE) package FORMAT=TGZ SYSTEM=linux PREFIX=
 	$(MAKE) package FORMAT=DEB SYSTEM=linux PREFIX=/usr
 
@@ -118,7 +119,7 @@ package:
 	rm -rf $(out)/tree
 	$(MAKE) install-strip DESTDIR=$(out)/tree
 	cpack --config packaging/cpack.cmake -G $(FORMAT) -R $(version) -B "$(CURDIR)/dist" \
-		-D SBPQ_TREE="$(CURDIR)/$(out)/tree" -D CPACK_PACKAGE_VERSION=$(version) \
+		-D "CPACK_INSTALLED_DIRECTORIES=$(CURDIR)/$(out)/tree;." \
 		-D CPACK_PACKAGE_FILE_NAME=sbpq-$(version)-$(SYSTEM)-$(firstword $(subst -, ,$(machine)))
 	rm -rf dist/_CPack_Packages
 

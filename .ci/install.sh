@@ -27,3 +27,9 @@ conda_install() {
     fi
     PATH=$PATH:$prefix/bin
 }
+
+# Compilers and emulators for Windows and aarch64.
+install_cross_tools() {
+    apt_install gcc-mingw-w64-x86-64-posix g++-mingw-w64-x86-64-posix wine wine64 \
+        gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+}

@@ -2,7 +2,6 @@
 set(CPACK_PACKAGE_NAME sbpq)
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "stable bounded priority queue")
 set(CPACK_PACKAGE_DESCRIPTION "Shared and static libraries, C and C++ headers, pkg-config and CMake files.")
-set(CPACK_INSTALLED_DIRECTORIES "${SBPQ_TREE};.")
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_MAINTAINER "The sbpq project")
