@@ -1,0 +1,3 @@
+module sbpq
+
+go 1.24

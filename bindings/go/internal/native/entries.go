@@ -1,0 +1,163 @@
+// The calls that add, read and remove entries.
+
+package native
+
+/*
+#include "shim.h"
+#cgo noescape shim_push
+#cgo nocallback shim_push
+#cgo noescape shim_push_with
+#cgo nocallback shim_push_with
+#cgo noescape shim_push_if_fits
+#cgo nocallback shim_push_if_fits
+#cgo noescape shim_push_many
+#cgo nocallback shim_push_many
+#cgo noescape shim_pop
+#cgo nocallback shim_pop
+#cgo noescape shim_pop_worst
+#cgo nocallback shim_pop_worst
+#cgo noescape shim_peek
+#cgo nocallback shim_peek
+#cgo noescape shim_peek_worst
+#cgo nocallback shim_peek_worst
+#cgo noescape shim_pop_up_to
+#cgo nocallback shim_pop_up_to
+#cgo noescape shim_list
+#cgo nocallback shim_list
+#cgo noescape shim_get
+#cgo nocallback shim_get
+#cgo noescape shim_cancel
+#cgo nocallback shim_cancel
+#cgo noescape shim_remove
+#cgo nocallback shim_remove
+*/
+import "C"
+
+import "unsafe"
+
+// PushOptions is sbpq_push_options.
+type PushOptions struct {
+	Tenant     uint64
+	Weight     uint64
+	Sequence   uint64
+	AtSequence bool
+}
+
+func (o PushOptions) toC() C.sbpq_push_options {
+	options := C.sbpq_push_options{
+		struct_size: C.sizeof_sbpq_push_options,
+		tenant:      C.uint64_t(o.Tenant),
+		weight:      C.uint64_t(o.Weight),
+		sequence:    C.uint64_t(o.Sequence),
+	}
+	if o.AtSequence {
+		options.flags = C.SBPQ_AT_SEQUENCE
+	}
+	return options
+}
+
+// Push is sbpq_push_displace. It reports whether it wrote victim.
+func (q *Queue) Push(priority uint64, slot uintptr, victim *Entry) (bool, Status) {
+	var count C.size_t
+	status := q.done(C.shim_push(q.handle, C.uint64_t(priority), C.uintptr_t(slot), victim, &count))
+	return count != 0, status
+}
+
+// PushWith is sbpq_push_with, and always asks for an id.
+func (q *Queue) PushWith(priority uint64, slot uintptr, o PushOptions) (uint64, Status) {
+	var id C.sbpq_id
+	options := o.toC()
+	status := q.done(C.shim_push_with(q.handle, C.uint64_t(priority), C.uintptr_t(slot), &options, &id))
+	return uint64(id), status
+}
+
+// PushIfFits is sbpq_push_wait with timeout 0.
+func (q *Queue) PushIfFits(priority uint64, slot uintptr, o PushOptions, wantID bool) (uint64, Status) {
+	var id C.sbpq_id
+	var out *C.sbpq_id
+	if wantID {
+		out = &id
+	}
+	options := o.toC()
+	status := q.done(C.shim_push_if_fits(q.handle, C.uint64_t(priority), C.uintptr_t(slot), &options, out))
+	return uint64(id), status
+}
+
+// PushMany is sbpq_push_many. slots and admitted must be at least as long as priorities.
+func (q *Queue) PushMany(priorities []uint64, slots []uintptr, admitted []byte) Status {
+	length := len(priorities)
+	return q.done(C.shim_push_many(q.handle, first[C.uint64_t](priorities),
+		first[C.uintptr_t](slots[:length]), C.size_t(length), first[C.uint8_t](admitted[:length])))
+}
+
+// first points at a slice of integers as the C type of the same size.
+func first[To, From ~uint8 | ~uint32 | ~uint64 | ~uintptr](s []From) *To {
+	// SAFETY: each caller names the C twin of the element type.
+	return (*To)(unsafe.Pointer(unsafe.SliceData(s)))
+}
+
+// Pop is sbpq_pop.
+func (q *Queue) Pop(out *Entry) Status { return q.done(C.shim_pop(q.handle, out)) }
+
+// PopWorst is sbpq_pop_worst.
+func (q *Queue) PopWorst(out *Entry) Status { return q.done(C.shim_pop_worst(q.handle, out)) }
+
+// Peek is sbpq_peek.
+func (q *Queue) Peek(out *Entry) Status { return q.done(C.shim_peek(q.handle, out)) }
+
+// PeekWorst is sbpq_peek_worst.
+func (q *Queue) PeekWorst(out *Entry) Status { return q.done(C.shim_peek_worst(q.handle, out)) }
+
+// PopUpTo is sbpq_pop_up_to. It returns the part of out that it filled.
+func (q *Queue) PopUpTo(limit uint64, out []Entry) []Entry {
+	var count C.size_t
+	q.done(C.shim_pop_up_to(q.handle, C.uint64_t(limit), unsafe.SliceData(out), C.size_t(len(out)), &count))
+	return out[:count]
+}
+
+// Key is an entry's place in the order.
+type Key = C.shim_key
+
+// NewKey makes a Key.
+func NewKey(priority, sequence uint64) Key {
+	return Key{Priority: C.uint64_t(priority), Sequence: C.uint64_t(sequence)}
+}
+
+// List is sbpq_list; after may be nil. It returns the part of out that it filled.
+func (q *Queue) List(after *Key, out []Entry) []Entry {
+	var cursor *Entry
+	if after != nil {
+		cursor = &Entry{Priority: after.Priority, Sequence: after.Sequence}
+	}
+	var count C.size_t
+	q.done(C.shim_list(q.handle, cursor, unsafe.SliceData(out), C.size_t(len(out)), &count))
+	return out[:count]
+}
+
+// Get is sbpq_get.
+func (q *Queue) Get(id uint64, out *Entry) Status {
+	return q.done(C.shim_get(q.handle, C.sbpq_id(id), out))
+}
+
+// Cancel is sbpq_cancel.
+func (q *Queue) Cancel(id uint64, out *Entry) Status {
+	return q.done(C.shim_cancel(q.handle, C.sbpq_id(id), out))
+}
+
+// Reprioritize is sbpq_reprioritize.
+func (q *Queue) Reprioritize(id, priority uint64) Status {
+	return q.done(C.sbpq_reprioritize(q.handle, C.sbpq_id(id), C.uint64_t(priority)))
+}
+
+// Remove drops the entries at keys, which must be sorted, and counts them.
+func (q *Queue) Remove(keys []Key) (int, Status) {
+	var count C.size_t
+	status := q.done(C.shim_remove(q.handle, unsafe.SliceData(keys), C.size_t(len(keys)), &count))
+	return int(count), status
+}
+
+// Clear is sbpq_clear.
+func (q *Queue) Clear() Status { return q.done(C.sbpq_clear(q.handle)) }
+
+// Close is sbpq_close.
+func (q *Queue) Close() Status { return q.done(C.sbpq_close(q.handle)) }
