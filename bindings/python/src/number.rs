@@ -1,0 +1,138 @@
+//! Python's numbers as Rust values, read exactly or not at all.
+
+use std::fmt;
+
+use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
+use pyo3::ffi;
+use pyo3::prelude::*;
+use pyo3::types::{PyFloat, PyInt};
+
+/// The type that a priority came as, and goes back as.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Int = 0,
+    Float = 1,
+}
+
+#[derive(Clone, Copy)]
+pub enum Number {
+    Int(i128),
+    Float(f64),
+}
+
+impl Number {
+    #[inline]
+    pub fn kind(self) -> Kind {
+        match self {
+            Self::Int(_) => Kind::Int,
+            Self::Float(_) => Kind::Float,
+        }
+    }
+
+    /// Reads anything but a plain float or a plain int of 64 bits. May run Python code.
+    #[cold]
+    fn from_unusual(object: &Bound<'_, PyAny>) -> PyResult<Self> {
+        if let Ok(float) = object.cast::<PyFloat>() {
+            return Ok(Self::Float(float.value()));
+        }
+        let py = object.py();
+        match object.extract() {
+            Ok(int) => return Ok(Self::Int(int)),
+            Err(error) if error.is_instance_of::<PyOverflowError>(py) => {
+                return Err(PyOverflowError::new_err(
+                    "an int priority must fit 64 bits; pass float(priority) to accept rounding",
+                ));
+            }
+            Err(error) if error.is_instance_of::<PyTypeError>(py) => {}
+            Err(error) => return Err(error),
+        }
+        match object.extract::<f64>() {
+            Ok(float) if float.is_nan() || object.eq(float)? => Ok(Self::Float(float)),
+            Ok(_) => Err(PyValueError::new_err(format!(
+                "no float equals the priority {object:?}; pass float(priority) to accept rounding, \
+                 or scale it to an int"
+            ))),
+            Err(error) if error.is_instance_of::<PyTypeError>(py) => {
+                Err(PyTypeError::new_err(format!(
+                    "a priority must be an int or a float, not {}; pass a time as its timestamp, \
+                     and pack the fields of a tuple into one int (ties are first in, first out)",
+                    object.get_type().name()?
+                )))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Runs no Python code, since the collector tracks neither ints nor floats.
+    #[inline]
+    pub fn to_object(self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
+        // SAFETY: attached, and each call returns a new reference, or NULL with an exception set.
+        // PyO3's own conversions would panic when memory runs out.
+        unsafe {
+            let object = match self {
+                Self::Float(float) => ffi::PyFloat_FromDouble(float),
+                Self::Int(int) => match (i64::try_from(int), u64::try_from(int)) {
+                    (Ok(int), _) => ffi::PyLong_FromLongLong(int),
+                    (_, Ok(int)) => ffi::PyLong_FromUnsignedLongLong(int),
+                    _ => return Ok(int.into_pyobject(py)?.into_any()),
+                },
+            };
+            Bound::from_owned_ptr_or_err(py, object)
+        }
+    }
+}
+
+impl FromPyObject<'_, '_> for Number {
+    type Error = PyErr;
+
+    #[inline(always)]
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        if object.is_exact_instance_of::<PyInt>() {
+            let mut overflow = 0;
+            // SAFETY: `object` is a live int, so the call can fail only by setting `overflow`.
+            let int = unsafe { ffi::PyLong_AsLongLongAndOverflow(object.as_ptr(), &mut overflow) };
+            if overflow == 0 {
+                return Ok(Self::Int(int.into()));
+            }
+        } else if object.is_exact_instance_of::<PyFloat>() {
+            return object.extract().map(Self::Float);
+        }
+        Self::from_unusual(&object)
+    }
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Int(int) => write!(formatter, "{int}"),
+            Self::Float(float) => write!(formatter, "{float:?}"),
+        }
+    }
+}
+
+/// A limit or a count. Methods take it as an `Option`, where `None` means no limit.
+#[derive(Clone, Copy)]
+pub struct Limit(u64);
+
+impl Limit {
+    pub fn weight(limit: Option<Self>) -> u64 {
+        limit.map_or(u64::MAX, |limit| limit.0)
+    }
+
+    pub fn count(limit: Option<Self>) -> usize {
+        usize::try_from(Self::weight(limit)).unwrap_or(usize::MAX)
+    }
+}
+
+impl FromPyObject<'_, '_> for Limit {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        object.extract().map(Self).map_err(|error: PyErr| {
+            if !error.is_instance_of::<PyOverflowError>(object.py()) {
+                return error;
+            }
+            PyValueError::new_err("expected an int from 0 to 2**64 - 1, or None for no limit")
+        })
+    }
+}

@@ -1,0 +1,157 @@
+//! The methods that put entries in or move them.
+
+use pyo3::prelude::*;
+use sbpq::Id;
+
+use super::Queue;
+use crate::batch::Batch;
+use crate::errors::{admitted, check};
+use crate::number::{Limit, Number};
+use crate::store::Extras;
+
+#[pymethods]
+impl Queue {
+    /// Queues the item, evicting worse entries if need be. False if it is refused for room or quota.
+    ///
+    /// `sequence` puts a popped entry back in its place, or breaks ties by a key of your own.
+    #[pyo3(signature = (priority, item, *, tenant=0, weight=1, sequence=None))]
+    fn push(
+        &self,
+        priority: Number,
+        item: &Bound<'_, PyAny>,
+        tenant: u64,
+        weight: u64,
+        sequence: Option<u64>,
+    ) -> PyResult<bool> {
+        let extras = Extras {
+            tenant,
+            weight,
+            sequence,
+            with_id: false,
+        };
+        if extras != Extras::NONE {
+            return admitted(self.push_with(priority, item, extras)?.0);
+        }
+        let (status, evicted) = self.store.push_displace(self.store.key(priority)?, item);
+        let mut outcome = self.settle(item.py());
+        if let Some(entry) = evicted {
+            outcome = outcome.and(self.report(item.py(), entry, sbpq::SBPQ_DROP_EVICTED));
+        }
+        outcome.and_then(|()| admitted(status))
+    }
+
+    /// As `push`, but returns an id for `get`, `cancel` and `reprioritize`, and raises `Full` or
+    /// `OverQuota` if the entry is refused.
+    #[pyo3(signature = (priority, item, *, tenant=0, weight=1, sequence=None))]
+    fn push_with_id(
+        &self,
+        priority: Number,
+        item: &Bound<'_, PyAny>,
+        tenant: u64,
+        weight: u64,
+        sequence: Option<u64>,
+    ) -> PyResult<Id> {
+        let (status, id) = self.push_with(
+            priority,
+            item,
+            Extras {
+                tenant,
+                weight,
+                sequence,
+                with_id: true,
+            },
+        )?;
+        check(status).map(|()| id)
+    }
+
+    /// Pushes, and returns the `(priority, item)` that is left out: the evicted one, the new one if
+    /// it is refused, or None. `on_drop` is not called.
+    fn push_displace<'py>(
+        &self,
+        priority: Number,
+        item: &Bound<'py, PyAny>,
+    ) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let py = item.py();
+        let (status, evicted) = self.store.push_displace(self.store.key(priority)?, item);
+        self.settle(py)?;
+        if admitted(status)? {
+            evicted.map(|entry| entry.into_pair(py)).transpose()
+        } else {
+            Ok(Some(
+                (priority.to_object(py)?, item)
+                    .into_pyobject(py)?
+                    .into_any(),
+            ))
+        }
+    }
+
+    /// Pushes each priority in turn with its item, and returns how many were admitted.
+    ///
+    /// `priorities` is a NumPy array, another buffer or any iterable; the items default to the
+    /// positions 0, 1, 2... If a priority is invalid, nothing is pushed. `admitted`, a bytearray or
+    /// an array of bools, is set to 1 for each item that was admitted and to 0 for the others.
+    #[pyo3(signature = (priorities, items=None, *, admitted=None))]
+    fn push_many(
+        &self,
+        priorities: &Bound<'_, PyAny>,
+        items: Option<&Bound<'_, PyAny>>,
+        admitted: Option<&Bound<'_, PyAny>>,
+    ) -> PyResult<usize> {
+        let py = priorities.py();
+        let batch = Batch::new(&self.store, priorities, items, admitted)?;
+        batch.push(&self.store, || {
+            self.settle(py).and_then(|()| py.check_signals())
+        })
+    }
+
+    /// Pushes the entries of `other`, best first, with their tenants and weights, and returns how
+    /// many were admitted. `other` is unchanged.
+    ///
+    /// They go behind their equals here, unless `keep_sequences` leaves ties to their sequences.
+    #[pyo3(signature = (other, *, keep_sequences=false))]
+    fn merge(&self, other: &Bound<'_, Self>, keep_sequences: bool) -> PyResult<usize> {
+        let py = other.py();
+        let entries = other.get().store.snapshot(py, Limit::count(None))?;
+        for entry in &entries {
+            self.store.key(entry.priority)?;
+        }
+        let mut count = 0;
+        for entry in entries {
+            let sbpq::Entry {
+                tenant,
+                weight,
+                sequence,
+                ..
+            } = entry.raw;
+            let extras = Extras {
+                tenant,
+                weight,
+                sequence: keep_sequences.then_some(sequence),
+                with_id: false,
+            };
+            let (status, _) =
+                self.push_with(entry.priority, &entry.item.into_object(py)?, extras)?;
+            count += usize::from(admitted(status)?);
+        }
+        Ok(count)
+    }
+
+    /// Gives the entry a new priority, behind its new equals. False if it is no longer queued.
+    fn reprioritize(&self, id: Id, priority: Number) -> PyResult<bool> {
+        self.store.reprioritize(id, priority)
+    }
+}
+
+impl Queue {
+    fn push_with(
+        &self,
+        priority: Number,
+        item: &Bound<'_, PyAny>,
+        extras: Extras,
+    ) -> PyResult<(sbpq::Status, Id)> {
+        let result = self
+            .store
+            .push(self.store.key(priority)?, item, extras, true);
+        self.settle(item.py()).map(|()| result)
+    }
+}

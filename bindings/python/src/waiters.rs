@@ -1,0 +1,122 @@
+//! The threads and asyncio tasks that wait on one queue.
+//!
+//! They wait here and not in the library, because a call without the GIL would change the queue
+//! under the garbage collector. Those with the same need and the same event loop form a line. After
+//! any change, the first of each line that can go on is woken. What it does next, even giving up,
+//! counts as a change, so the wake-up is passed on, and a stalled loop holds up only its own lines.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::thread::Thread;
+
+use pyo3::prelude::*;
+use pyo3::{PyTraverseError, PyVisit};
+
+use crate::store::Store;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Need {
+    Entry,
+    Room { tenant: u64, weight: u64 },
+}
+
+impl Need {
+    /// Whether the library would answer at once, with success or for good. Trying the push instead
+    /// would count a rejection on each look.
+    #[inline]
+    pub fn is_settled(self, store: &Store) -> bool {
+        let Self::Room { tenant, weight } = self else {
+            return store.len() > 0 || store.stats().closed != 0;
+        };
+        let (all, own, weight) = (store.stats(), store.tenant_stats(tenant), weight.max(1));
+        let now =
+            all.len < all.capacity && own.len < own.quota && weight <= all.max_weight - all.weight;
+        let never =
+            all.closed != 0 || all.capacity == 0 || own.quota == 0 || weight > all.max_weight;
+        now || never
+    }
+}
+
+pub enum Waker {
+    Thread(Thread),
+    /// A callable that any thread may call.
+    Task(Py<PyAny>),
+}
+
+struct Line {
+    need: Need,
+    /// The event loop's `id()`, or 0 for threads.
+    event_loop: usize,
+    /// Never empty, and ordered by ticket.
+    waiting: VecDeque<(u64, Waker)>,
+}
+
+/// No method runs Python code while `lines` is borrowed, so wakers are returned, not dropped.
+#[derive(Default)]
+pub struct Waiters {
+    lines: RefCell<Vec<Line>>,
+    tickets: Cell<u64>,
+}
+
+impl Waiters {
+    #[inline]
+    pub fn any(&self) -> bool {
+        !self.lines.borrow().is_empty()
+    }
+
+    /// Returns the ticket for `leave`.
+    pub fn join(&self, need: Need, event_loop: usize, waker: Waker) -> u64 {
+        let ticket = self.tickets.replace(self.tickets.get() + 1);
+        let mut lines = self.lines.borrow_mut();
+        match lines
+            .iter_mut()
+            .find(|line| line.need == need && line.event_loop == event_loop)
+        {
+            Some(line) => line.waiting.push_back((ticket, waker)),
+            None => lines.push(Line {
+                need,
+                event_loop,
+                waiting: [(ticket, waker)].into(),
+            }),
+        }
+        ticket
+    }
+
+    /// `None` if the waiter has been woken.
+    pub fn leave(&self, ticket: u64) -> Option<Waker> {
+        let mut lines = self.lines.borrow_mut();
+        let left = lines.iter_mut().find_map(|line| {
+            let place = line
+                .waiting
+                .binary_search_by_key(&ticket, |waiter| waiter.0)
+                .ok()?;
+            line.waiting.remove(place)
+        });
+        lines.retain(|line| !line.waiting.is_empty());
+        left.map(|(_, waker)| waker)
+    }
+
+    /// Takes out the first of each line that can go on.
+    pub fn take_ready(&self, store: &Store) -> Vec<Waker> {
+        let mut lines = self.lines.borrow_mut();
+        let ready = lines.iter_mut().filter(|line| line.need.is_settled(store));
+        let wakers = ready
+            .filter_map(|line| Some(line.waiting.pop_front()?.1))
+            .collect();
+        lines.retain(|line| !line.waiting.is_empty());
+        wakers
+    }
+
+    pub fn traverse(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        for (_, waker) in self.lines.borrow().iter().flat_map(|line| &line.waiting) {
+            if let Waker::Task(callable) = waker {
+                visit.call(callable)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn clear(&self) {
+        drop(self.lines.take());
+    }
+}
