@@ -1,0 +1,115 @@
+//! Random traces at every size, for each part of the API that has a path of its own.
+
+use sbpq::*;
+
+use crate::common::dice::Dice;
+use crate::common::driver::Reach;
+use crate::common::keys::{Keys, Shape};
+use crate::common::phase::{GROW, Profile, THIN};
+use crate::common::trace::{Plan, Trace};
+use crate::runner::{runs_every_seed, seeds};
+
+const TINY: &[usize] = &[0, 1, 2, 3, 5, 8, 15, 16, 17, 31, 32, 33];
+const SMALL: &[usize] = &[48, 63, 64, 65, 100, 127, 128, 129, 200, 256, 400];
+const MEDIUM: &[usize] = &[700, 1_500, 4_096];
+const LARGE: &[usize] = &[20_000, 45_000];
+
+/// Runs phases of all kinds, and fills the queue again whenever they have left it low.
+pub fn wander(plan: Plan, dice: Dice, steps: usize) -> Reach {
+    println!("{plan:?}");
+    let trace = Trace::start(plan, dice);
+    let mut done = 0;
+    while done < steps {
+        trace.turn();
+        let len = trace.driver.with_model(|model| model.entries.len());
+        let mut generator = trace.generator();
+        let mut length = 1 + generator.dice.below((plan.size + 30).min(steps / 6));
+        if len < plan.size / 2 && (done == 0 || generator.dice.one_in(2)) {
+            (generator.phase.motion, generator.phase.calm) = (GROW, 250);
+            length = plan.size - len;
+        }
+        generator.may_close = done > steps / 8 * 7;
+        drop(generator);
+        trace.run(length);
+        done += length;
+    }
+    trace.finish()
+}
+
+/// Runs `count` traces of `steps` calls, and checks that they met `statuses` and filled a queue.
+fn explore(profile: Profile, sizes: &[usize], count: u64, steps: usize, statuses: &[Status]) {
+    let mut all = Reach::default();
+    for seed in seeds(count) {
+        let size = sizes[seed as usize % sizes.len()];
+        let mut dice = Dice::seeded(seed ^ (steps as u64 + profile as u64) << 32);
+        let reach = wander(Plan::draw(&mut dice, profile, size), dice, steps);
+        all.calls += reach.calls;
+        all.nested_calls += reach.nested_calls;
+        all.reserved_calls += reach.reserved_calls;
+        all.failed_allocations += reach.failed_allocations;
+        all.peak_len = all.peak_len.max(reach.peak_len);
+        all.statuses.extend(reach.statuses);
+    }
+    println!("reached {all:?}");
+    if runs_every_seed() {
+        assert!(all.peak_len >= *sizes.last().unwrap() as u64 / 2, "{all:?}");
+        let missing = statuses.iter().find(|one| !all.statuses.contains(one));
+        assert_eq!(missing, None, "a status never came up");
+    }
+}
+
+const PLAIN_STATUSES: &[Status] = &[SBPQ_OK, SBPQ_FULL, SBPQ_EMPTY];
+const ID_STATUSES: &[Status] = &[SBPQ_FULL, SBPQ_NOT_FOUND, SBPQ_DUPLICATE];
+const OTHER_STATUSES: &[Status] = &[
+    SBPQ_OVER_QUOTA,
+    SBPQ_TIMEOUT,
+    SBPQ_CLOSED,
+    SBPQ_INVALID_ARGUMENT,
+    SBPQ_NO_MEMORY,
+    SBPQ_BUSY,
+];
+
+on_every_level! {
+    fn plain_tiny() { explore(Profile::Plain, TINY, 96, 600, PLAIN_STATUSES) }
+    fn plain_small() { explore(Profile::Plain, SMALL, 66, 3_000, PLAIN_STATUSES) }
+    fn plain_medium() { explore(Profile::Plain, MEDIUM, 12, 20_000, PLAIN_STATUSES) }
+    fn plain_large() { explore(Profile::Plain, LARGE, 2, 150_000, &[]) }
+
+    fn ids_tiny() { explore(Profile::Ids, TINY, 60, 600, ID_STATUSES) }
+    fn ids_small() { explore(Profile::Ids, SMALL, 44, 3_000, ID_STATUSES) }
+    fn ids_medium() { explore(Profile::Ids, MEDIUM, 9, 20_000, ID_STATUSES) }
+    fn ids_large() { explore(Profile::Ids, LARGE, 2, 120_000, &[]) }
+
+    fn mixed_tiny() { explore(Profile::Mixed, TINY, 240, 600, OTHER_STATUSES) }
+    fn mixed_small() { explore(Profile::Mixed, SMALL, 88, 3_000, OTHER_STATUSES) }
+    fn mixed_medium() { explore(Profile::Mixed, MEDIUM, 12, 20_000, &[]) }
+    fn mixed_large() { explore(Profile::Mixed, &LARGE[..1], 3, 80_000, &[]) }
+
+    /// Leaves nothing to chance: each shape of keys fills a tree, overloads it and empties it.
+    fn every_shape_fills_and_drains() {
+        use crate::common::phase::Kind::{Pop, PopWorst};
+        const SIZE: usize = 1_500;
+        for seed in seeds(3 * Shape::ALL.len() as u64) {
+            let shape = Shape::ALL[seed as usize % Shape::ALL.len()];
+            let drains = [(Profile::Plain, &[Pop][..]), (Profile::Plain, &[PopWorst]), (Profile::Ids, THIN)];
+            let (profile, drain) = drains[seed as usize % drains.len()];
+            let mut dice = Dice::seeded(seed);
+            let keys = Keys::new(shape, &mut dice);
+            let mut plan = Plan::draw(&mut dice, profile, SIZE);
+            (plan.reenters, plan.faults) = (false, Default::default());
+            let trace = Trace::start(plan, dice);
+            trace.generator().phase.keys = keys;
+            trace.generator().phase.calm = usize::MAX;
+            if profile == Profile::Ids {
+                trace.generator().phase.ids = 4;
+                trace.generator().phase.own_sequences = 0;
+            }
+            for (motion, steps) in [(GROW, SIZE * 4 / 3), (drain, SIZE * 8 / 5)] {
+                trace.generator().phase.motion = motion;
+                trace.run(steps);
+            }
+            assert_eq!(trace.driver.with_model(|model| model.entries.len()), 0);
+            assert!(trace.finish().peak_len >= SIZE as u64);
+        }
+    }
+}
