@@ -1,0 +1,189 @@
+//! Workloads with ids, tenants and weights, as lists of calls.
+
+use fastrand::Rng;
+
+use super::{Plan, SPAN, STRETCH, draw, rising, rng, stretch, warm_up};
+use crate::jobs::features::{Call, Feature, Limits, Verb};
+use crate::rivals::trees::{Keyed, KeyedBrie, Tree};
+
+pub struct Replay {
+    pub limits: Limits,
+    pub plan: Plan<Vec<Call>>,
+    /// Untimed pops of what is left.
+    pub drain: Vec<Call>,
+}
+
+type Workload = (&'static str, fn(size: usize) -> Replay);
+
+pub const WORKLOADS: [Workload; 5] = [
+    ("timers", timers),
+    ("dijkstra", dijkstra),
+    ("tenants, refuse", |size| {
+        tenants(size, Feature::QuotaRefuses)
+    }),
+    ("tenants, replace", |size| {
+        tenants(size, Feature::QuotaEvicts)
+    }),
+    ("weights", weights),
+];
+
+const POP: Call = Call {
+    priority: 0,
+    operand: 0,
+    verb: Verb::Pop,
+};
+
+impl Replay {
+    fn new(limits: Limits, setup: Vec<Call>, timed: Vec<Call>, left: usize) -> Self {
+        Self {
+            limits,
+            plan: Plan {
+                setup: vec![setup],
+                calls: timed.len(),
+                timed,
+            },
+            drain: vec![POP; left],
+        }
+    }
+}
+
+/// A queue of slots that writes down what is done to it.
+struct Recorder {
+    queue: KeyedBrie<usize>,
+    keys: Vec<u128>,
+    calls: Vec<Call>,
+}
+
+impl Recorder {
+    fn new(slots: usize) -> Self {
+        Self {
+            queue: KeyedBrie::default(),
+            keys: vec![0; slots],
+            calls: Vec::new(),
+        }
+    }
+
+    fn apply(&mut self, verb: Verb, slot: usize, priority: u64) {
+        if verb != Verb::Push {
+            self.queue.remove(self.keys[slot]);
+        }
+        if verb != Verb::Cancel {
+            self.keys[slot] = self.queue.add(priority, slot);
+        }
+        self.calls.push(Call {
+            priority,
+            operand: slot as u32,
+            verb,
+        });
+    }
+
+    fn pop(&mut self) -> (u64, usize) {
+        self.calls.push(POP);
+        self.queue.pop_best()
+    }
+}
+
+/// Of every ten timers about one fires; the others are moved, or cancelled and set again.
+fn timers(size: usize) -> Replay {
+    let (mut rng, mut timers, mut now) = (rng(), Recorder::new(size), 0);
+    (0..size).for_each(|slot| timers.apply(Verb::Push, slot, rng.u64(..SPAN)));
+    let mut events = |count| {
+        for _ in 0..count {
+            let (mut slot, mut verb) = (rng.usize(..size), Verb::Push);
+            match rng.u8(..20) {
+                ..2 => (now, slot) = timers.pop(),
+                2..11 => timers.apply(Verb::Cancel, slot, 0),
+                _ => verb = Verb::Move,
+            }
+            timers.apply(verb, slot, now + rng.u64(..SPAN));
+        }
+        std::mem::take(&mut timers.calls)
+    };
+    let limits = Limits {
+        feature: Feature::Ids,
+        size,
+        limit: 0,
+    };
+    Replay::new(limits, events(STRETCH / 2), events(STRETCH), size)
+}
+
+/// The queue's calls in searches of random graphs of `size` nodes, with 8 edges out of each.
+fn dijkstra(size: usize) -> Replay {
+    let mut rng = rng();
+    let mut searches = |nodes: usize| {
+        (0..nodes.div_ceil(size))
+            .flat_map(|_| search(size, &mut rng))
+            .collect()
+    };
+    let limits = Limits {
+        feature: Feature::Ids,
+        size,
+        limit: 0,
+    };
+    Replay::new(limits, searches(warm_up(size)), searches(STRETCH), 0)
+}
+
+fn search(nodes: usize, rng: &mut Rng) -> Vec<Call> {
+    let (mut frontier, mut distances, mut queued) =
+        (Recorder::new(nodes), vec![u64::MAX; nodes], 1);
+    distances[0] = 0;
+    frontier.apply(Verb::Push, 0, 0);
+    while queued > 0 {
+        let (distance, _) = frontier.pop();
+        queued -= 1;
+        for _ in 0..8 {
+            let (neighbour, through) = (rng.usize(..nodes), distance + rng.u64(1..1 << 20));
+            if through < distances[neighbour] {
+                let unseen = std::mem::replace(&mut distances[neighbour], through) == u64::MAX;
+                frontier.apply(
+                    if unseen { Verb::Push } else { Verb::Move },
+                    neighbour,
+                    through,
+                );
+                queued += usize::from(unseen);
+            }
+        }
+    }
+    frontier.calls
+}
+
+/// The plain overload workload, with a tag on each push.
+fn tagged_overload(limits: Limits, mut tag: impl FnMut(&mut Rng) -> u32) -> Replay {
+    let (size, mut priority, mut rng) = (limits.size, rising(limits.size), rng().fork());
+    let mut push = || Call {
+        priority: priority(),
+        operand: tag(&mut rng),
+        verb: Verb::Push,
+    };
+    let mut setup = draw(size, &mut push);
+    let mut overload = |pushes: usize| draw(pushes / 2, || [push(), push(), POP]).into_flattened();
+    setup.extend(overload(warm_up(size)));
+    Replay::new(limits, setup, overload(stretch(size)), 2 * size)
+}
+
+/// A whole number in `low..high` that is about as likely as its reciprocal is large.
+fn zipf(rng: &mut Rng, low: f64, high: f64) -> u32 {
+    (low * (high / low).powf(rng.f64())) as u32
+}
+
+/// 1,000 tenants, of which the busiest sends a tenth of all. Each may hold a 64th of the queue.
+fn tenants(size: usize, feature: Feature) -> Replay {
+    tagged_overload(
+        Limits {
+            feature,
+            size,
+            limit: size as u64 / 64,
+        },
+        |rng| zipf(rng, 1.0, 1001.0),
+    )
+}
+
+/// Weights of 64 to 4,096, about 1,000 on average, under a budget of 1,000 for each of `size`.
+fn weights(size: usize) -> Replay {
+    let limits = Limits {
+        feature: Feature::Weights,
+        size,
+        limit: 1000 * size as u64,
+    };
+    tagged_overload(limits, |rng| zipf(rng, 64.0, 4097.0))
+}

@@ -1,0 +1,164 @@
+//! Calls on many entries: refused batches beside a plain read, and the others beside absl.
+
+use std::hint::black_box;
+
+use anyhow::Result;
+
+use crate::inputs::{STRETCH, draw, rng};
+use crate::jobs::Checksum;
+use crate::jobs::bulk::{Bulk, Operation};
+use crate::library::{Api, Sbpq};
+use crate::race::{Contestant, Trial};
+use crate::report::{Target, grouped, verdict};
+use crate::results::{Against, Role};
+use crate::rivals::{ABSL, cpp};
+use crate::runner::Runner;
+
+const SIZES: [usize; 3] = [256, 16_384, 1 << 20];
+const OPERATIONS: [(&str, Operation); 5] = [
+    ("pop_many", Operation::PopMany),
+    ("list", Operation::List),
+    ("remove_if", Operation::RemoveIf),
+    ("clear", Operation::Clear),
+    ("set_capacity", Operation::SetCapacity),
+];
+
+fn full_queue(api: &'static Api, priorities: &[u64]) -> Sbpq {
+    let queue = Sbpq::new(api, priorities.len());
+    queue.push_array(
+        priorities,
+        &(0..priorities.len() as u64).collect::<Vec<_>>(),
+        None,
+    );
+    queue
+}
+
+/// Small queues are timed a few at a time, to hide the clock's own cost.
+fn trial(
+    operation: Operation,
+    size: usize,
+    priorities: &[u64],
+    make: impl Fn(&[u64]) -> Box<dyn Bulk>,
+) -> Trial {
+    let apply = |operation: Operation, queues: &mut [Box<dyn Bulk>]| {
+        queues.iter_mut().fold(Checksum::default(), |sum, queue| {
+            sum.then(operation.apply(&mut **queue, size))
+        })
+    };
+    let mut total = Trial {
+        nanoseconds: 0.0,
+        checksum: Checksum::default(),
+    };
+    let entries = operation.entries(priorities.len());
+    for group in priorities.chunks(size.max(16_384)) {
+        let mut queues: Vec<_> = group.chunks(size).map(&make).collect();
+        let part = Trial::time(entries, || apply(operation, &mut queues));
+        total = total
+            .and(part.checksum)
+            .and(apply(Operation::PopMany, &mut queues));
+        total.nanoseconds += part.nanoseconds;
+    }
+    total
+}
+
+pub fn run(runner: &mut Runner) -> Result<()> {
+    for (workload, operation) in OPERATIONS {
+        for size in SIZES
+            .into_iter()
+            .filter(|&size| runner.options.selects(workload, size))
+        {
+            let mut rng = rng();
+            let priorities = &draw(size.max(STRETCH), || rng.u64(..));
+            let absl = Contestant::new(ABSL, Role::WholeJob, || {
+                trial(operation, size, priorities, cpp::absl_bulk)
+            });
+            let library = |api| {
+                trial(operation, size, priorities, |priorities| {
+                    Box::new(full_queue(api, priorities))
+                })
+            };
+            runner.cell((workload, size), library, vec![absl])?;
+        }
+    }
+    let method = "ns per entry. `pop_many` and `list` go through the queue in pages of 256; `remove_if` \
+                  removes half, and `set_capacity` evicts half.";
+    let cells = runner.report(
+        "Bulk calls",
+        method,
+        &[Target {
+            against: Against::WholeJob,
+            mean: None,
+            each: Some(1.0),
+        }],
+    );
+    let paging: Vec<_> = cells
+        .iter()
+        .filter(|cell| cell.workload == "list")
+        .collect();
+    if let [.., small, large] = paging[..] {
+        // Halfway, on a log scale, between linear (1) and quadratic (the ratio of the sizes).
+        let limit = (large.size as f64 / small.size as f64).sqrt();
+        let growth = large.figures[0].nanoseconds / small.figures[0].nanoseconds;
+        let (from, to, verdict) = (
+            grouped(small.size),
+            grouped(large.size),
+            verdict(growth < limit),
+        );
+        println!(
+            "Paging costs {growth:.2}x as much per entry at {to} as at {from} (linear if under {limit:.0}x: {verdict}).\n"
+        );
+    }
+    Ok(())
+}
+
+/// Gives the sum of the array, with the widest loads that this CPU has.
+#[inline(never)]
+fn read(priorities: &[u64]) -> u64 {
+    priorities
+        .iter()
+        .fold(0, |sum, &priority| sum.wrapping_add(priority))
+}
+
+pub fn refusal(runner: &mut Runner) -> Result<()> {
+    const CAPACITY: usize = 100;
+    const ITEMS: usize = 1 << 24;
+    for size in [4096, 1 << 18, ITEMS]
+        .into_iter()
+        .filter(|&size| runner.options.selects("push_many", size))
+    {
+        let mut rng = rng();
+        let (priorities, payloads) = (&draw(size, || rng.u64(..)), &vec![0; size]);
+        // Once the queue holds the best of an array it refuses the rest, so it starts with entries
+        // that about one item in 100,000 beats.
+        let held = &draw(CAPACITY, || rng.u64(..u64::MAX / 100_000));
+        let passes = |pass: &dyn Fn()| {
+            pass();
+            Trial::time(ITEMS, || {
+                (0..ITEMS / size).for_each(|_| pass());
+                Checksum::default()
+            })
+        };
+        let library = |api| {
+            let queue = full_queue(api, held);
+            passes(&|| queue.push_array(priorities, payloads, None))
+        };
+        let reading = || passes(&|| _ = black_box(read(black_box(priorities))));
+        runner.cell(
+            ("push_many", size),
+            library,
+            vec![Contestant::new("reading", Role::WholeJob, reading)],
+        )?;
+    }
+    let method = "ns per item of an array of the given size, offered again and again to a full queue of 100 that \
+                  refuses nearly all, beside summing the array. Within 1.25x of that is a ratio of 0.8.";
+    runner.report(
+        "Refused batches",
+        method,
+        &[Target {
+            against: Against::WholeJob,
+            mean: None,
+            each: Some(0.8),
+        }],
+    );
+    Ok(())
+}

@@ -1,0 +1,157 @@
+//! A shared queue, beside a mutex around each of the fastest whole-job rivals, and beside oneTBB.
+
+use anyhow::Result;
+
+use super::features::TARGET;
+use crate::inputs::{MIDDLE, SPAN, STRETCH, draw, drifting, uniform};
+use crate::jobs::Checksum;
+use crate::jobs::threads::{FLOOD_PERIOD, Job, Shared, fill, wake_ups};
+use crate::library::ThreadSafe;
+use crate::race::{Contestant, Statistic, Trial, quantile};
+use crate::report::Target;
+use crate::results::{Against, Role};
+use crate::rivals::cpp::Tbb;
+use crate::rivals::heaps::MinMax;
+use crate::rivals::locked::Locked;
+use crate::rivals::trees::Brie;
+use crate::runner::Runner;
+
+const SIZES: [usize; 2] = [256, 65_536];
+const JOBS: [(&str, Job); 5] = [
+    ("uncontended", Job::Uncontended),
+    ("1 + 1", Job::Pipeline(1)),
+    ("4 + 4", Job::Pipeline(4)),
+    ("flood", Job::Flood(4)),
+    ("batches", Job::Batches(4)),
+];
+
+/// A trial that is generic over the queue, so that a rival is inlined into it.
+trait Test {
+    fn on(&self, queue: impl Shared) -> Trial;
+}
+
+fn locked_rivals(test: &impl Test, size: usize) -> Vec<Contestant<'_>> {
+    vec![
+        Contestant::new("mutex + brie-tree", Role::WholeJob, move || {
+            test.on(Locked::<Brie<u64>>::new(size))
+        }),
+        Contestant::new("mutex + min-max-heap", Role::WholeJob, move || {
+            test.on(Locked::<MinMax>::new(size))
+        }),
+    ]
+}
+
+struct Throughput {
+    job: Job,
+    filling: Vec<u64>,
+    priorities: Vec<u64>,
+}
+
+impl Throughput {
+    fn new(job: Job, size: usize) -> Self {
+        let (filled, mut next): (_, Box<dyn FnMut() -> u64>) = match job {
+            Job::Uncontended => (size, Box::new(uniform())),
+            Job::Pipeline(_) => (0, Box::new(uniform())),
+            // Later entries are due later, or the queue would silt up with the worst ones.
+            Job::Batches(_) => (
+                size / 2,
+                Box::new(drifting(MIDDLE, (SPAN / size as u64) as i64)),
+            ),
+            Job::Flood(_) => (size, Box::new(uniform())),
+        };
+        let mut filling = draw(filled, &mut next);
+        let pushes = if matches!(job, Job::Flood(_)) {
+            4 * STRETCH
+        } else {
+            2 * STRETCH
+        };
+        if matches!(job, Job::Flood(_)) {
+            // The queue starts with better entries than most of the flood.
+            filling
+                .iter_mut()
+                .for_each(|priority| *priority /= FLOOD_PERIOD as u64);
+        }
+        Self {
+            job,
+            filling,
+            priorities: draw(pushes, next),
+        }
+    }
+}
+
+impl Test for Throughput {
+    fn on(&self, queue: impl Shared) -> Trial {
+        fill(&queue, &self.filling);
+        Trial::time(self.job.calls(self.priorities.len()), || {
+            self.job.run(&queue, &self.priorities)
+        })
+    }
+}
+
+pub fn throughput(runner: &mut Runner) -> Result<()> {
+    runner.statistic = Statistic::Median;
+    for (workload, job) in JOBS {
+        for size in SIZES
+            .into_iter()
+            .filter(|&size| runner.options.selects(workload, size))
+        {
+            let test = &Throughput::new(job, size);
+            let capacity = job.capacity(size);
+            let mut rivals = locked_rivals(test, capacity);
+            rivals.push(Contestant::new("oneTBB", Role::Specialist, move || {
+                test.on(Tbb::new(capacity))
+            }));
+            runner.cell(
+                (workload, size),
+                |api| test.on(ThreadSafe::new(api, capacity)),
+                rivals,
+            )?;
+        }
+    }
+    let method = format!(
+        "Wall-clock ns per call, on {} cores. The flood and the batches of 64 come from 4 threads. \
+         oneTBB's queue has no bound and cannot sleep: it admits the whole flood, and waits by yielding.",
+        std::thread::available_parallelism()?
+    );
+    runner.report("Threads", &method, &[TARGET]);
+    Ok(())
+}
+
+struct WakeUp;
+
+impl Test for WakeUp {
+    fn on(&self, queue: impl Shared) -> Trial {
+        let mut delays = wake_ups(&queue, 400);
+        let checksum = Checksum {
+            outcomes: delays.len() as u64,
+            ..Checksum::default()
+        };
+        Trial {
+            nanoseconds: quantile(&mut delays, 0.5),
+            checksum,
+        }
+    }
+}
+
+pub fn wake_up(runner: &mut Runner) -> Result<()> {
+    const SIZE: usize = 16;
+    runner.statistic = Statistic::Median;
+    if runner.options.selects("wake-up", SIZE) {
+        runner.cell(
+            ("wake-up", SIZE),
+            |api| WakeUp.on(ThreadSafe::new(api, SIZE)),
+            locked_rivals(&WakeUp, SIZE),
+        )?;
+    }
+    let method = "Median ns from a push to the return of a consumer that was asleep. oneTBB's queue has no such call.";
+    runner.report(
+        "Wake-ups",
+        method,
+        &[Target {
+            against: Against::WholeJob,
+            mean: None,
+            each: Some(1.0),
+        }],
+    );
+    Ok(())
+}
