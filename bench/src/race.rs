@@ -94,7 +94,7 @@ pub fn race(
                 continue;
             }
             let trial = isolated(&contestant.trial).with_context(|| figure.name.clone())?;
-            let repeatable = samples.is_empty() || trial.checksum == figure.checksum;
+            let repeatable = samples.is_empty() || agrees(figure, trial.checksum);
             ensure!(
                 repeatable,
                 "{} answered differently in two trials",
@@ -115,16 +115,19 @@ pub fn race(
     Ok(figures)
 }
 
-/// Every stable queue must give the first one's checksum, and an unstable one its priorities.
+/// An unstable queue need only match in its priorities.
+fn agrees(figure: &Figure, mut expected: Checksum) -> bool {
+    if figure.role == Role::Unstable {
+        expected.payloads = figure.checksum.payloads;
+    }
+    figure.checksum == expected
+}
+
 pub fn check_agreement(figures: &[Figure]) -> Result<()> {
     let first = &figures[0];
     for other in figures {
-        let mut expected = first.checksum;
-        if other.role == Role::Unstable {
-            expected.payloads = other.checksum.payloads;
-        }
         ensure!(
-            other.checksum == expected,
+            agrees(other, first.checksum),
             "{} and {} gave different answers",
             first.name,
             other.name
