@@ -3,12 +3,14 @@
 use super::Handle;
 use super::monitor::{Lock, News};
 use crate::queue::{Outcome, Queue, Refusal};
+use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
 
 /// The right to use the queue. Ending it unlocks, and wakes whoever can now go on.
 pub struct Access<'a> {
     handle: &'a Handle,
-    pub(super) lock: Option<Lock<'a>>,
+    /// `drop` takes it. With no drop glue of its own, an access is small enough to vanish.
+    pub(super) lock: ManuallyDrop<Option<Lock<'a>>>,
     /// Whether something happened that a waiting push should look at.
     pub changed: bool,
 }
@@ -39,7 +41,7 @@ impl Handle {
         );
         Access {
             handle: self,
-            lock,
+            lock: ManuallyDrop::new(lock),
             changed: false,
         }
     }
@@ -49,7 +51,7 @@ impl Handle {
     pub(super) fn enter_directly(&self) -> Access<'_> {
         Access {
             handle: self,
-            lock: None,
+            lock: ManuallyDrop::new(None),
             changed: false,
         }
     }
@@ -91,15 +93,21 @@ impl DerefMut for Access<'_> {
 impl Drop for Access<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        if let Some(lock) = self.lock.take()
-            && lock.has_waiters()
-        {
-            let (len, closed, changed) = (self.len(), self.is_closed(), self.changed);
-            lock.unlock_and_wake(News {
-                len,
-                closed,
-                changed,
-            });
+        if let Some(lock) = self.lock.take() {
+            unlock(lock, self.handle.queue.get(), self.changed);
         }
+    }
+}
+
+#[inline(never)]
+fn unlock(lock: Lock<'_>, queue: *const Queue, changed: bool) {
+    if lock.has_waiters() {
+        // SAFETY: the lock is still held. A reference would outlive it.
+        let (len, closed) = unsafe { ((*queue).len(), (*queue).is_closed()) };
+        lock.unlock_and_wake(News {
+            len,
+            closed,
+            changed,
+        });
     }
 }

@@ -3,7 +3,6 @@
 #![forbid(unsafe_code)]
 
 use super::Handle;
-use crate::kernels::dispatch;
 use crate::order::End;
 use crate::queue::{Outcome, Queue, Victims};
 use crate::types::*;
@@ -20,8 +19,7 @@ impl Handle {
     /// Without `hand_back`, the entry is dropped.
     #[inline(always)]
     pub fn cancel(&self, id: Id, hand_back: Option<impl FnOnce(Entry)>) -> Outcome {
-        let entry =
-            self.change(|queue| dispatch!(queue.level(), simd => queue.cancel(simd, id)))?;
+        let entry = self.change(|queue| queue.cancel(id))?;
         match hand_back {
             Some(hand_back) => hand_back(entry),
             None => self.drop_entry(&entry, SBPQ_DROP_CANCELLED),
@@ -32,7 +30,7 @@ impl Handle {
     #[inline(always)]
     pub fn reprioritize(&self, id: Id, priority: u64) -> Outcome {
         let mut queue = self.enter_to_change()?;
-        let moved = dispatch!(queue.level(), simd => queue.reprioritize(simd, id, priority))?;
+        let moved = queue.reprioritize(id, priority)?;
         let ready = moved.is_some_and(|moved| self.has_new_best(&mut queue, |best| best == moved));
         drop(queue);
         self.signal_ready(ready);

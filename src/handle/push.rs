@@ -85,7 +85,7 @@ impl Handle {
     pub fn push_with(&self, request: &Request, give_id: impl FnOnce(Id)) -> Outcome {
         let mut queue = self.enter()?;
         let mut victims = self.new_victims();
-        let admitted = queue.push_on_any_level(request, &mut victims)?;
+        let admitted = queue.push(request, &mut victims)?;
         give_id(admitted.id);
         self.finish_push(queue, admitted, &mut victims);
         Ok(())

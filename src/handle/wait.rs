@@ -31,7 +31,7 @@ impl Timeout {
             }
         };
         let lock = queue.lock.take().expect("only thread-safe queues wait");
-        queue.lock = Some(lock.sleep(waiter, limit));
+        *queue.lock = Some(lock.sleep(waiter, limit));
         Ok(())
     }
 }
@@ -79,7 +79,7 @@ impl Handle {
         let mut queue = self.enter()?;
         let mut victims = self.new_victims();
         let admitted = loop {
-            match queue.push_on_any_level(request, &mut victims) {
+            match queue.push(request, &mut victims) {
                 Err(Refusal::Timeout) => {
                     let slept = timeout.sleep(&mut queue, Waiter::Push);
                     slept.inspect_err(|_| queue.count_timeout(request))?;

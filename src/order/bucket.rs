@@ -1,153 +1,226 @@
-//! A bucket: slots for items, in no order. Whoever holds it knows which of them are in use.
+//! A bucket: slots for items. Whoever holds it knows which of them are in use.
+//!
+//! Items may lie in any order, except that those of one priority lie in the order of their stamps.
+//! So a stable sort by priority alone puts them all in order.
 
 #![deny(unsafe_code)]
 
-use super::{End, Item, Key, Word};
-use crate::kernels::{self, Keys, Level, SLOTS, Simd, dispatch, first_slots, slots_of};
+use super::{Age, End, Item, Key};
+use crate::kernels::{self, Keys, Level, Place, SLOTS, Simd, Table};
+use crate::kernels::{dispatch, first_slots, slots_of};
+use std::hint::select_unpredictable;
+use std::ops::Range;
 
 /// One below the number of slots, so that a length fits in six bits. Fuzzing shrinks it, to reach
 /// deep trees with short inputs.
 pub const MAX_LEN: usize = if cfg!(fuzzing) { 19 } else { SLOTS - 1 };
 /// A bucket with fewer items is thin.
 pub const MIN_LEN: usize = (MAX_LEN + 1) / 4;
+/// How often a split halves the range of priorities before it sorts instead.
+const PIVOT_TRIES: usize = 4;
 
-/// Slot numbers, from the worst item's to the best's.
-pub type Sorted = [u8; SLOTS];
+#[derive(Clone)]
+pub struct Bucket(pub Table<SLOTS>);
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Rest {
-    stamp: u64,
-    word: Word,
-}
-
-#[repr(C, align(64))]
-pub struct Bucket {
-    pub priorities: Keys,
-    rest: [Rest; SLOTS],
+#[inline(always)]
+fn mask_of(slots: Range<usize>) -> u64 {
+    first_slots(slots.end) ^ first_slots(slots.start)
 }
 
 impl Bucket {
     #[inline(always)]
+    fn priorities(&self) -> &Keys {
+        &self.0.columns[0]
+    }
+
+    #[inline(always)]
     pub fn get(&self, slot: usize) -> Item {
-        let (signed, Rest { stamp, word }) = (self.priorities[slot], self.rest[slot]);
-        let key = Key { signed, stamp };
-        Item { key, word }
+        self.0.row(slot).into()
     }
 
     #[inline(always)]
-    pub fn set(&mut self, slot: usize, Item { key, word }: Item) {
-        self.priorities[slot] = key.signed;
-        let stamp = key.stamp;
-        self.rest[slot] = Rest { stamp, word };
+    pub fn set(&mut self, slot: usize, item: Item) {
+        self.0.set_row(slot, item.into());
     }
 
     #[inline(always)]
-    pub fn find<S: Simd>(&self, simd: S, in_use: u64, key: Key) -> Option<usize> {
-        let equals = kernels::equal(simd, &self.priorities, key.signed) & in_use;
-        slots_of(equals).find(|&slot| self.rest[slot].stamp == key.stamp)
+    fn ties<S: Simd>(&self, simd: S, slots: Range<usize>, key: Key) -> u64 {
+        kernels::equal(simd, self.priorities(), key.signed) & mask_of(slots)
+    }
+
+    #[inline(always)]
+    pub fn find<S: Simd>(&self, simd: S, slots: Range<usize>, key: Key) -> Option<usize> {
+        let mut ties = self.ties(simd, slots, key);
+        if !ties.is_power_of_two() {
+            ties &= kernels::equal(simd, &self.0.columns[1], key.stamp as i64);
+        }
+        slots_of(ties).find(|&slot| self.get(slot).key.stamp == key.stamp)
+    }
+
+    /// Where the key goes, if that is not after all its equals.
+    #[inline(always)]
+    pub fn place_among_ties<S: Simd>(
+        &self,
+        simd: S,
+        slots: Range<usize>,
+        (key, age): (Key, Age),
+    ) -> Option<Place> {
+        if age == Age::Newest {
+            return None;
+        }
+        let mut ties = slots_of(self.ties(simd, slots, key));
+        let later = ties.find(|&slot| self.get(slot).key.stamp > key.stamp);
+        later.map(Place::Before)
+    }
+
+    /// Adds an item to the first `len`.
+    #[inline(always)]
+    pub fn insert<S: Simd>(&mut self, simd: S, len: usize, item: Item, age: Age) {
+        match self.place_among_ties(simd, 0..len, (item.key, age)) {
+            Some(place) => self.0.insert_upward(simd, len, place, item.into()),
+            None => self.set(len, item),
+        }
+    }
+
+    /// Takes an item out of the first `len`. The last fills the gap, unless it would pass an equal.
+    #[inline(always)]
+    pub fn remove<S: Simd>(&mut self, simd: S, len: usize, slot: usize) {
+        let last = self.get(len - 1);
+        match self.ties(simd, 0..len - 1, last.key) >> slot {
+            0 => self.set(slot, last),
+            _ => self.0.remove(simd, slot..len, slot),
+        }
     }
 
     /// The best or worst of the first `len` items, of which there is at least one.
     #[inline(always)]
-    pub fn extreme<S: Simd>(&self, simd: S, len: usize, end: End) -> Option<Item> {
-        let (low, high) = kernels::range(simd, &self.priorities, len);
-        let priority = if end == End::Best { low } else { high };
-        let equals = slots_of(kernels::equal(simd, &self.priorities, priority) & first_slots(len));
-        let slot = match end {
-            End::Best => equals.min_by_key(|&slot| self.rest[slot].stamp),
-            End::Worst => equals.max_by_key(|&slot| self.rest[slot].stamp),
-        };
-        slot.map(|slot| self.get(slot))
+    pub fn extreme<S: Simd>(&self, simd: S, len: usize, end: End) -> Item {
+        let (low, high) = kernels::range(simd, self.priorities(), len);
+        let signed = if end == End::Best { low } else { high };
+        let ties = self.ties(simd, 0..len, Key { signed, stamp: 0 });
+        self.get(match end {
+            End::Best => ties.trailing_zeros(),
+            End::Worst => ties.ilog2(),
+        } as usize)
     }
 
-    #[inline(always)]
-    fn signed_stamps(&self) -> Keys {
-        let mut stamps = [0; SLOTS];
-        for (stamp, rest) in stamps.iter_mut().zip(&self.rest) {
-            *stamp = rest.stamp as i64 ^ i64::MIN;
-        }
-        stamps
-    }
-
-    /// Whether the first `len` items lie best first, as those of FIFO and rising traffic do.
-    #[inline(always)]
-    fn lies_in_order<S: Simd>(&self, simd: S, len: usize) -> bool {
-        kernels::ascends(simd, &self.priorities, len)
-            && kernels::ascends(simd, &self.signed_stamps(), len)
-    }
-
+    /// Puts the first `len` items in order, best first.
     #[inline(never)]
-    pub fn sort(&self, level: Level, len: usize, sorted: &mut Sorted) {
-        if len > 0 {
-            dispatch!(level, simd => self.sort_with(simd, len, sorted));
-        }
+    pub fn sort(&mut self, level: Level, len: usize) {
+        dispatch!(level, simd => self.sort_with(simd, len));
     }
 
     #[inline(always)]
-    fn sort_with<S: Simd>(&self, simd: S, len: usize, sorted: &mut Sorted) {
-        if self.lies_in_order(simd, len) {
-            for (place, slot) in sorted.iter_mut().enumerate() {
-                *slot = (len as u8).wrapping_sub(place as u8 + 1);
-            }
+    fn sort_with<S: Simd>(&mut self, simd: S, len: usize) {
+        // So lie the items of FIFO and rising traffic.
+        if kernels::ascends(simd, self.priorities(), len) {
             return;
         }
-        let ranks = kernels::rank(
+        let unsorted = self.clone();
+        kernels::rank(
             simd,
-            &self.priorities,
+            unsorted.priorities(),
             len,
             #[inline(always)]
-            || self.signed_stamps(),
+            |ranks, is_guess| {
+                for group in 0..len.div_ceil(16) {
+                    for slot in group * 16..group * 16 + 16 {
+                        self.set(ranks.0[slot % SLOTS] as usize, unsorted.get(slot));
+                    }
+                }
+                !is_guess || kernels::ascends(simd, self.priorities(), len)
+            },
         );
-        let groups = ranks.0.chunks_exact(kernels::GROUP).enumerate();
-        for (group, ranks) in groups.take(len.div_ceil(kernels::GROUP)) {
-            for (lane, &rank) in ranks.iter().enumerate() {
-                sorted[rank as usize % SLOTS] = (group * kernels::GROUP + lane) as u8;
+    }
+
+    /// Moves the worse part of a full bucket to an empty one, so that neither is thin. Gives the
+    /// number left behind, and the bound between them.
+    #[inline(always)]
+    pub fn split<S: Simd>(
+        &mut self,
+        simd: S,
+        level: Level,
+        to: &mut Self,
+        newcomer: Key,
+    ) -> (usize, Key) {
+        let mut keep = MAX_LEN / 2;
+        if kernels::ascends(simd, self.priorities(), MAX_LEN) {
+            // Where items come in order the better part gets no more, so it is left as full as can be.
+            if newcomer > self.get(MAX_LEN - 1).key {
+                keep = MAX_LEN - MIN_LEN;
+            }
+        } else if let Some((pivot, worse)) = self.even_pivot(simd) {
+            let (signed, stamp) = (pivot + 1, 0);
+            return (self.partition(worse, to), Key { signed, stamp });
+        }
+        (keep, self.deal(level, to, [MAX_LEN, 0], keep))
+    }
+
+    /// A priority that cuts a full bucket in two that are not thin, and the slots above it.
+    #[inline(always)]
+    fn even_pivot<S: Simd>(&self, simd: S) -> Option<(i64, u64)> {
+        // Over the span of one bucket most inputs are close to uniform, so the first try mostly holds.
+        let (mut low, mut high) = kernels::range(simd, self.priorities(), MAX_LEN);
+        for _ in 0..PIVOT_TRIES {
+            let pivot = low.wrapping_add_unsigned(high.abs_diff(low) / 2);
+            let worse = kernels::above(simd, self.priorities(), pivot) & first_slots(MAX_LEN);
+            match worse.count_ones() as usize {
+                ..MIN_LEN => high = pivot,
+                count if count > MAX_LEN - MIN_LEN => low = pivot,
+                _ => return Some((pivot, worse)),
             }
         }
+        None
     }
 
-    /// Cuts the `len` items in two by sorting them: the slots of the `count` worst, and a bound that
-    /// those reach and the others do not.
-    pub fn cut_worst(&self, level: Level, len: usize, count: usize) -> (u64, Key) {
-        let mut sorted = [0; SLOTS];
-        self.sort(level, len, &mut sorted);
-        let slots = sorted[..count].iter().fold(0, |set, slot| set | 1 << slot);
-        (slots, self.get(sorted[count - 1].into()).key)
-    }
-
-    /// Cuts a full bucket in two that are not thin, as `cut_worst` does, but mostly without sorting.
+    /// Moves some slots of a full bucket to an empty one, keeping the order in both. Gives the number
+    /// left behind.
     #[inline(always)]
-    pub fn cut_for<S: Simd>(&self, simd: S, level: Level, newcomer: Key) -> (u64, Key) {
-        // Where items come in order the better part gets no more, so it is left as full as can be.
-        if self.lies_in_order(simd, MAX_LEN) && newcomer > self.get(MAX_LEN - 1).key {
-            let kept = MAX_LEN - MIN_LEN;
-            return (first_slots(MIN_LEN) << kept, self.get(kept).key);
+    fn partition(&mut self, slots: u64, to: &mut Self) -> usize {
+        let mut moved = 0;
+        for slot in 0..MAX_LEN {
+            let (item, moves) = (self.get(slot), slots >> slot & 1 == 1);
+            let place = select_unpredictable(moves, moved, slot - moved);
+            select_unpredictable(moves, &mut *to, &mut *self).set(place, item);
+            moved += usize::from(moves);
         }
-        // Over the span of one bucket most inputs are close to uniform.
-        let (low, high) = kernels::range(simd, &self.priorities, MAX_LEN);
-        let pivot = low.wrapping_add_unsigned(high.abs_diff(low) / 2);
-        let worse = kernels::above(simd, &self.priorities, pivot) & first_slots(MAX_LEN);
-        if (MIN_LEN..=MAX_LEN - MIN_LEN).contains(&(worse.count_ones() as usize)) {
-            let signed = pivot + 1;
-            return (worse, Key { signed, stamp: 0 });
-        }
-        self.cut_worst(level, MAX_LEN, MAX_LEN / 2)
+        MAX_LEN - moved
     }
 
-    /// Appends the items in `slots` to `to`, in their order, and closes the gaps that they leave.
-    /// Gives the two new lengths.
-    #[inline(always)]
-    pub fn move_to(&mut self, len: usize, slots: u64, to: &mut Self, to_len: usize) -> [usize; 2] {
-        let count = slots.count_ones() as usize;
-        let (mut left, mut last, mut place) = (slots, len, to_len + count);
-        while left != 0 {
-            let slot = left.ilog2() as usize;
-            left ^= 1 << slot;
-            (last, place) = (last - 1, place - 1);
-            to.set(place % SLOTS, self.get(slot));
-            self.set(slot, self.get(last % SLOTS));
+    /// Deals the items of this bucket and the next so that this one has the best `keep` of them, and
+    /// the next at least one. Gives the bound between them.
+    #[inline(never)]
+    pub fn deal(&mut self, level: Level, next: &mut Self, lens: [usize; 2], keep: usize) -> Key {
+        let [len, next_len] = lens;
+        if keep < len {
+            self.sort(level, len);
+            next.shift(0..next_len, len - keep);
+            next.copy_from(self, keep..len, 0);
+            return self.get(keep).key;
         }
-        [len - count, to_len + count]
+        next.sort(level, next_len);
+        self.copy_from(next, 0..keep - len, len);
+        next.shift(keep - len..next_len, 0);
+        next.get(0).key
+    }
+
+    #[inline(always)]
+    pub fn copy_from(&mut self, other: &Self, slots: Range<usize>, to: usize) {
+        for (column, source) in self.0.columns.iter_mut().zip(&other.0.columns) {
+            column[to..][..slots.len()].copy_from_slice(&source[slots.clone()]);
+        }
+    }
+
+    #[inline(always)]
+    fn shift(&mut self, slots: Range<usize>, to: usize) {
+        if !slots.is_empty() {
+            (self.0.columns.iter_mut()).for_each(|column| column.copy_within(slots.clone(), to));
+        }
+    }
+
+    pub fn check_invariants(&self, len: usize) {
+        let mut keys: Vec<Key> = (0..len).map(|slot| self.get(slot).key).collect();
+        keys.sort_by_key(|key| key.signed);
+        assert!(keys.is_sorted_by(|a, b| a < b));
     }
 }

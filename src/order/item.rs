@@ -1,5 +1,7 @@
 //! What the order holds, and what it sorts by.
 
+use crate::kernels::Row;
+
 /// Sorted by priority, then by stamp.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Default, PartialOrd, Ord)]
 pub struct Key {
@@ -39,6 +41,28 @@ pub type Word = *mut std::ffi::c_void;
 pub struct Item {
     pub key: Key,
     pub word: Word,
+}
+
+impl From<Item> for Row {
+    #[inline(always)]
+    fn from(Item { key, word }: Item) -> Self {
+        [
+            key.signed,
+            key.stamp as i64,
+            word.expose_provenance() as i64,
+        ]
+    }
+}
+
+impl From<Row> for Item {
+    #[inline(always)]
+    fn from([signed, stamp, word]: Row) -> Self {
+        let (stamp, word) = (stamp as u64, word as usize);
+        Self {
+            key: Key { signed, stamp },
+            word: std::ptr::with_exposed_provenance_mut(word),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -79,8 +79,8 @@ impl Order {
         let [low, high] = self.bounds;
         let (past_low, in_tree) = match age {
             Age::Newest => {
-                let (offset, below) = key.priority().overflowing_sub(low.priority());
-                (!below, offset < high.priority() - low.priority())
+                let above_low = |key: Key| key.signed.wrapping_sub(low.signed) as u64;
+                (key.signed >= low.signed, above_low(key) < above_low(high))
             }
             Age::Any => (key >= low, (low..high).contains(&key)),
         };
@@ -113,9 +113,10 @@ impl Order {
     #[inline(always)]
     pub fn try_replace_worst<S: Simd>(&mut self, simd: S, item: Item) -> bool {
         let (run, worst_run) = (self.run_for(item.key, Age::Newest), self.worst_run);
+        let worst = &mut self.runs[worst_run as usize];
         if run == Some(worst_run) {
-            self.runs[worst_run as usize].replace_worst(simd, item);
-            return true;
+            worst.pop_if(End::Worst, |_| true);
+            return worst.try_insert(simd, item, Age::Newest);
         }
         let inserted = self.try_place(simd, run, item, Age::Newest);
         if inserted {
@@ -126,30 +127,31 @@ impl Order {
 
     /// The key must be new, and below `Key::MAX`. A failure leaves the same items.
     #[inline(always)]
-    pub fn insert<S: Simd>(&mut self, simd: S, item: Item, age: Age) -> Result<(), NoMemory> {
-        if age == Age::Newest && self.try_insert(simd, item, Age::Newest) {
-            return Ok(());
-        }
-        self.insert_anyhow(item)
-    }
-
-    #[inline(never)]
-    fn insert_anyhow(&mut self, item: Item) -> Result<(), NoMemory> {
-        while !dispatch!(self.level(), simd => self.try_insert(simd, item, Age::Any)) {
-            match self.run_for(item.key, Age::Any) {
-                None => self.tree.split_bucket(item.key)?,
-                Some(run) if self.runs[run as usize].is_absent() => self.start_lone_run()?,
-                Some(run) => self.dissolve(run)?,
-            }
+    pub fn insert(&mut self, item: Item, age: Age) -> Result<(), NoMemory> {
+        let is_newest = age == Age::Newest && item.key.signed < Key::MAX.signed;
+        while !match is_newest {
+            true => dispatch!(self.level(), simd => self.try_insert(simd, item, Age::Newest)),
+            false => dispatch!(self.level(), simd => self.try_insert(simd, item, Age::Any)),
+        } {
+            self.make_room(item.key)?;
         }
         Ok(())
     }
 
+    /// Takes one step toward making room, where an insert has failed.
+    #[inline(never)]
+    fn make_room(&mut self, key: Key) -> Result<(), NoMemory> {
+        match self.run_for(key, Age::Any) {
+            None => self.tree.split_bucket(key),
+            Some(run) if self.runs[run as usize].is_absent() => self.start_lone_run(),
+            Some(run) => self.dissolve(run),
+        }
+    }
+
     fn start_lone_run(&mut self) -> Result<(), NoMemory> {
         self.tree.buckets.ensure_spare(1)?;
-        let (level, bucket) = (self.level(), self.tree.buckets.take());
         // SAFETY: the bucket is fresh from the pool.
-        unsafe { self.runs[End::Best as usize].load(level, bucket, 0) };
+        self.runs[End::Best as usize] = unsafe { Run::new(self.tree.buckets.take(), 0) };
         Ok(())
     }
 
@@ -176,10 +178,12 @@ impl Order {
     fn refill(&mut self, end: End) {
         while !self.is_lone() && self.runs[end as usize].is_empty() {
             self.release(end);
-            let level = self.level();
-            if let Some((bucket, len, bound)) = self.tree.detach(end) {
+            if let Some((mut bucket, len, bound)) = self.tree.detach(end) {
                 // SAFETY: the tree has given the bucket up.
-                unsafe { self.runs[end as usize].load(level, bucket, len) };
+                self.runs[end as usize] = unsafe {
+                    bucket.as_mut().sort(self.level(), len);
+                    Run::new(bucket, len)
+                };
                 self.bounds[end as usize] = bound.unwrap_or(self.bounds[1 - end as usize]);
             }
             if self.tree.is_empty() && self.runs.iter().any(Run::is_absent) {
@@ -220,12 +224,12 @@ impl Order {
 
     /// The key must be there.
     #[inline(always)]
-    pub fn remove<S: Simd>(&mut self, simd: S, key: Key) {
-        let removed = match self.run_for(key, Age::Any) {
+    pub fn remove(&mut self, key: Key) {
+        let removed = dispatch!(self.level(), simd => match self.run_for(key, Age::Any) {
             Some(run) => self.runs[run as usize].remove(simd, key),
             None => self.tree.remove(simd, key),
-        };
-        assert!(removed, "sbpq: a queued entry is missing from the order");
+        });
+        removed.expect("sbpq: a queued entry is missing from the order");
         self.len -= 1;
     }
 

@@ -2,11 +2,10 @@
 
 #![deny(unsafe_code)]
 
-use super::bucket::{Bucket, Sorted};
+use super::bucket::Bucket;
 use super::tree::{Leaf, child_at};
 use super::{Age, End, Item, Key, Order};
-use crate::kernels::{SLOTS, dispatch, first_slots};
-use crate::memory::prefetch;
+use crate::kernels::dispatch;
 use std::ops::{ControlFlow, Range};
 
 impl Order {
@@ -22,7 +21,9 @@ impl Order {
                 .tree
                 .leaf(Key::MIN..Key::MAX, |node| child_at(node, end));
             if leaf.len > 0 {
-                return dispatch!(self.level(), simd => leaf.bucket.extreme(simd, leaf.len, end));
+                return Some(
+                    dispatch!(self.level(), simd => leaf.bucket.extreme(simd, leaf.len, end)),
+                );
             }
         }
         match end {
@@ -40,14 +41,13 @@ impl Order {
     }
 
     pub fn contains(&self, key: Key) -> bool {
-        let slot = match self.run_for(key, Age::Any) {
-            Some(run) => dispatch!(self.level(), simd => self.runs[run as usize].find(simd, key)),
-            None => {
-                let Leaf { bucket, len, .. } = self.leaf_for(key);
-                dispatch!(self.level(), simd => bucket.find(simd, first_slots(len), key))
-            }
+        let contents = match self.run_for(key, Age::Any) {
+            Some(run) => self.runs[run as usize].contents(),
+            None => Some(self.leaf_for(key)).map(|leaf| (leaf.bucket, 0..leaf.len)),
         };
-        slot.is_some()
+        contents.is_some_and(|(bucket, slots)| {
+            dispatch!(self.level(), simd => bucket.find(simd, slots, key)).is_some()
+        })
     }
 
     /// The sorted contents of the run or bucket whose range has the key, and that range.
@@ -55,7 +55,7 @@ impl Order {
     fn stretch<'a>(
         &'a self,
         key: Key,
-        scratch: &'a mut Sorted,
+        scratch: &'a mut Option<Bucket>,
     ) -> (Option<Contents<'a>>, Range<Key>) {
         let [low, high] = self.bounds;
         match self.run_for(key, Age::Any) {
@@ -63,9 +63,9 @@ impl Order {
             Some(End::Worst) => (self.runs[1].contents(), high..Key::MAX),
             None => {
                 let Leaf { bucket, len, range } = self.leaf_for(key);
-                prefetch(bucket, size_of::<Bucket>());
-                bucket.sort(self.level(), len, scratch);
-                (Some((bucket, &scratch[..len])), range)
+                let copy = scratch.insert(bucket.clone());
+                copy.sort(self.level(), len);
+                (Some((copy, 0..len)), range)
             }
         }
     }
@@ -77,15 +77,16 @@ impl Order {
         mut start: Option<Key>,
         mut visit: impl FnMut(Item) -> ControlFlow<T>,
     ) -> Option<T> {
-        let (mut key, mut scratch) = (start.unwrap_or(Key::MIN), [0; SLOTS]);
+        let (mut key, mut scratch) = (start.unwrap_or(Key::MIN), None);
         while key < Key::MAX {
             let (contents, range) = self.stretch(key, &mut scratch);
             if let Some((bucket, mut slots)) = contents {
                 if start.take().is_some() {
-                    slots = &slots[..slots.partition_point(|&slot| item(bucket, slot).key >= key)];
+                    let is_earlier = |&slot: &usize| bucket.get(slot).key < key;
+                    slots.start += slots.clone().take_while(is_earlier).count();
                 }
-                for &slot in slots.iter().rev() {
-                    if let ControlFlow::Break(result) = visit(item(bucket, slot)) {
+                for slot in slots {
+                    if let ControlFlow::Break(result) = visit(bucket.get(slot)) {
                         return Some(result);
                     }
                 }
@@ -104,11 +105,11 @@ impl Order {
         } else {
             self.bounds[1]
         };
-        let mut scratch = [0; SLOTS];
+        let mut scratch = None;
         loop {
             if let Some((bucket, slots)) = contents {
-                for &slot in slots {
-                    if let ControlFlow::Break(result) = visit(item(bucket, slot)) {
+                for slot in slots.rev() {
+                    if let ControlFlow::Break(result) = visit(bucket.get(slot)) {
                         return Some(result);
                     }
                 }
@@ -119,9 +120,4 @@ impl Order {
     }
 }
 
-type Contents<'a> = (&'a Bucket, &'a [u8]);
-
-#[inline(always)]
-fn item(bucket: &Bucket, slot: u8) -> Item {
-    bucket.get(usize::from(slot) % SLOTS)
-}
+type Contents<'a> = (&'a Bucket, Range<usize>);

@@ -44,7 +44,7 @@ fn run_trace(level: Level, seed: u64) {
                 _ => (Key::new(probe.priority(), step), Age::Newest),
             };
             let word = std::ptr::without_provenance_mut(step as usize);
-            dispatch!(level, simd => order.insert(simd, Item { key, word }, age)).unwrap();
+            order.insert(Item { key, word }, age).unwrap();
             model.insert(key, word);
             continue;
         }
@@ -72,7 +72,7 @@ fn run_trace(level: Level, seed: u64) {
                 key
             );
             assert!(order.contains(key));
-            dispatch!(level, simd => order.remove(simd, key));
+            order.remove(key);
             assert!(!order.contains(key));
             model.remove(&key);
         }

@@ -12,7 +12,7 @@ mod walk;
 use super::bucket::{Bucket, MAX_LEN, MIN_LEN};
 use super::node::{Link, MIN_CHILDREN, Node};
 use super::{Age, End, Item, Key};
-use crate::kernels::{Level, Simd, first_slots};
+use crate::kernels::{Level, Simd};
 use crate::memory::{Heap, NoMemory, Pool};
 
 pub struct Tree {
@@ -62,7 +62,7 @@ impl Tree {
                     Age::Newest => node.child_for_newest(simd, key),
                     Age::Any => node.child_for(simd, key),
                 };
-                node.children.get_unchecked_mut(child)
+                node.children_mut().get_unchecked_mut(child)
             };
         }
         link
@@ -82,12 +82,12 @@ impl Tree {
         }
         link.change_len(1);
         // SAFETY: the link is to a bucket.
-        unsafe { &mut *bucket }.set(len, item);
+        unsafe { &mut *bucket }.insert(simd, len, item, age);
         true
     }
 
     #[inline(always)]
-    pub fn remove<S: Simd>(&mut self, simd: S, key: Key) -> bool {
+    pub fn remove<S: Simd>(&mut self, simd: S, key: Key) -> Option<()> {
         assert!(!self.is_empty());
         // SAFETY: the tree is not empty, so the link is to a bucket.
         let (link, bucket) = unsafe {
@@ -95,15 +95,13 @@ impl Tree {
             let bucket = &mut *link.bucket();
             (link, bucket)
         };
-        let Some(slot) = bucket.find(simd, first_slots(link.len()), key) else {
-            return false;
-        };
+        let slot = bucket.find(simd, 0..link.len(), key)?;
+        bucket.remove(simd, link.len(), slot);
         link.change_len(-1);
-        bucket.set(slot, bucket.get(link.len()));
         if link.len() < MIN_LEN && self.height > 0 {
             self.mend_thin_bucket(key);
         }
-        true
+        Some(())
     }
 
     /// The bucket that `pick` leads to. `range` is the whole tree's.
@@ -120,7 +118,7 @@ impl Tree {
                 range.start = node.bound(child - 1);
             }
             range.end = range.end.min(node.bound(child));
-            link = node.children[child];
+            link = node.children()[child];
         }
         // SAFETY: below the nodes, a link is to a bucket.
         let (bucket, len) = (unsafe { &*link.bucket() }, link.len());

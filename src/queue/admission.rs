@@ -4,7 +4,6 @@
 use super::records::{item_for, key_of, record_of, sequence_of};
 use super::tenants::TenantIndex;
 use super::{Outcome, Queue, Refusal, Tally, Victims, tenant_order};
-use crate::kernels::Simd;
 use crate::memory::Index;
 use crate::order::{Age, End, Item, Key, Word};
 use crate::types::{Id, SBPQ_MAX_SEQUENCE};
@@ -54,13 +53,8 @@ struct Evictions {
 }
 
 impl Queue {
-    #[inline(always)]
-    pub fn push<S: Simd>(
-        &mut self,
-        simd: S,
-        request: &Request,
-        victims: &mut Victims,
-    ) -> Outcome<Admitted> {
+    #[inline(never)]
+    pub fn push(&mut self, request: &Request, victims: &mut Victims) -> Outcome<Admitted> {
         let sequence = self.sequence_for(request)?;
         let has_record =
             request.wants_id | (request.tenant != 0) | (request.weight != 1) | self.quota_evicts;
@@ -83,7 +77,7 @@ impl Queue {
         }
         let is_newest = sequence >= self.next_sequence;
         self.order
-            .insert(simd, item, if is_newest { Age::Newest } else { Age::Any })?;
+            .insert(item, if is_newest { Age::Newest } else { Age::Any })?;
         self.next_sequence = self.next_sequence.max(sequence + 1);
 
         // The entry joins its tenant first, so that a tenant that replaces its last is not forgotten.
@@ -263,20 +257,15 @@ impl Queue {
 
     /// Gives the entry's new sequence, unless its priority was this already.
     #[inline(always)]
-    pub fn reprioritize<S: Simd>(
-        &mut self,
-        simd: S,
-        id: Id,
-        priority: u64,
-    ) -> Outcome<Option<u64>> {
+    pub fn reprioritize(&mut self, id: Id, priority: u64) -> Outcome<Option<u64>> {
         let index = self.records.find(id).ok_or(Refusal::NotFound)?;
         let (old, tenant) = (self.records[index].key, self.records[index].tenant);
         if old.priority() == priority {
             return Ok(None);
         }
         let new = key_of(priority, self.next_sequence, true);
-        self.order.insert(simd, item_for(new, index), Age::Newest)?;
-        self.order.remove(simd, old);
+        self.order.insert(item_for(new, index), Age::Newest)?;
+        self.order.remove(old);
         self.next_sequence += 1;
         self.reprioritized += 1;
         self.records[index].key = new;

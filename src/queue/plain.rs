@@ -4,7 +4,7 @@
 use super::records::{key_of, plain_entry, record_of};
 use super::tenants::TENANT_ZERO;
 use super::{Outcome, Queue, Refusal, Request, Victims};
-use crate::kernels::{self, SLOTS, Simd, dispatch, slots_of};
+use crate::kernels::{self, SLOTS, Simd, slots_of};
 use crate::order::{Age, End, Item, Word};
 use crate::types::Entry;
 
@@ -140,17 +140,8 @@ impl Queue {
             }
             Shortcut::Refused => Err(Refusal::Full),
             Shortcut::Undecided => self
-                .push_on_any_level(&Request::plain(priority, payload), victims)
+                .push(&Request::plain(priority, payload), victims)
                 .map(drop),
         }
-    }
-
-    #[inline(never)]
-    pub fn push_on_any_level(
-        &mut self,
-        request: &Request,
-        victims: &mut Victims,
-    ) -> Outcome<super::Admitted> {
-        dispatch!(self.level(), simd => self.push(simd, request, victims))
     }
 }

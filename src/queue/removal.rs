@@ -2,7 +2,6 @@
 
 use super::records::{plain_entry, record_of};
 use super::{Outcome, Queue, Refusal, tenant_order};
-use crate::kernels::{Simd, dispatch};
 use crate::memory::Index;
 use crate::order::{End, Item, Order, Pile};
 use crate::types::{Entry, Id};
@@ -87,13 +86,8 @@ impl Queue {
     #[inline(never)]
     pub(super) fn evict_recorded(&mut self, index: Index, victims: &mut Victims) {
         let item = self.records[index].item(index);
-        self.remove_from_order(item);
+        self.order.remove(item.key);
         self.condemn(item, true, victims);
-    }
-
-    #[inline(never)]
-    fn remove_from_order(&mut self, item: Item) {
-        dispatch!(self.level(), simd => self.order.remove(simd, item.key));
     }
 
     /// Pops the entry at this end, unless its priority is above the limit.
@@ -129,9 +123,9 @@ impl Queue {
     }
 
     #[inline(always)]
-    pub fn cancel<S: Simd>(&mut self, simd: S, id: Id) -> Outcome<Entry> {
+    pub fn cancel(&mut self, id: Id) -> Outcome<Entry> {
         let index = self.records.find(id).ok_or(Refusal::NotFound)?;
-        self.order.remove(simd, self.records[index].key);
+        self.order.remove(self.records[index].key);
         self.cancelled += 1;
         self.retire(index, false);
         Ok(self.records.release(index))
@@ -169,12 +163,12 @@ impl Queue {
             return Err(failure);
         }
         let count = pile.len();
-        dispatch!(self.level(), simd => pile.for_each(#[inline(always)] |item| {
-            self.order.remove(simd, item.key);
+        pile.for_each(|item| {
+            self.order.remove(item.key);
             if let Some(index) = record_of(item) {
                 self.retire(index, false);
             }
-        }));
+        });
         self.removed += count as u64;
         while !victims.wanted && self.next_victim(victims).is_some() {}
         Ok(count)

@@ -2,7 +2,7 @@
 //! to climb back, and all memory is asked for before anything changes.
 
 use super::{Tree, child_at};
-use crate::kernels::{Simd, dispatch, first_slots};
+use crate::kernels::{Simd, dispatch};
 use crate::memory::{NoMemory, prefetch};
 use crate::order::bucket::{Bucket, MAX_LEN};
 use crate::order::node::{Link, MAX_CHILDREN, MIN_CHILDREN, Node};
@@ -22,35 +22,43 @@ impl Tree {
         // SAFETY: links above the buckets are to distinct live nodes.
         unsafe {
             if self.height == 0 || (*self.root.node()).len() == MAX_CHILDREN {
-                let mut root = self.nodes.take();
-                root.as_mut().reset(self.root);
-                self.root = Link::to_node(root);
-                self.height += 1;
+                self.add_root();
             }
             let mut node = &mut *self.root.node();
             for _ in 1..self.height {
                 let mut child = pick(node);
-                if (*node.children[child].node()).len() == MAX_CHILDREN {
+                if (*node.children()[child].node()).len() == MAX_CHILDREN {
                     self.split_node(node, child);
                     child = pick(node);
                 }
-                node = &mut *node.children[child].node();
+                node = &mut *node.children()[child].node();
             }
             node
         }
+    }
+
+    #[cold]
+    fn add_root(&mut self) {
+        // SAFETY: a node from the pool is the tree's alone.
+        let root = unsafe { self.nodes.take().as_mut() };
+        root.set_len(1);
+        root.children_mut()[0] = self.root;
+        self.root = Link::to_node(root.into());
+        self.height += 1;
     }
 
     /// # Safety
     /// The child must be a node.
     #[cold]
     unsafe fn split_node(&self, parent: &mut Node, child: usize) {
-        let (left, mut right) = (parent.children[child], self.nodes.take());
+        let (left, mut right) = (parent.children()[child], self.nodes.take());
         // SAFETY: the new node is distinct from the child.
         let bound = unsafe {
-            right.as_mut().fill(&[]);
+            right.as_mut().set_len(0);
             (*left.node()).deal(right.as_mut(), Key::MAX, MAX_CHILDREN / 2)
         };
-        parent.split_child(child, [left, Link::to_node(right)], bound);
+        let halves = [left, Link::to_node(right)];
+        dispatch!(self.level, simd => parent.split_child(simd, child, halves, bound));
     }
 
     /// Splits the full bucket that the key belongs in.
@@ -70,14 +78,14 @@ impl Tree {
             |node| node.child_for(simd, key),
         );
         let child = parent.child_for(simd, key);
-        let full = parent.children[child];
+        let full = parent.children()[child];
         assert!(full.len() == MAX_LEN);
         prefetch(full.bucket(), size_of::<Bucket>());
         // SAFETY: the child is a bucket, distinct from the new one.
         let (left, right) = unsafe { (&mut *full.bucket(), self.buckets.take().as_mut()) };
-        let (worse, bound) = left.cut_for(simd, self.level, key);
-        let lens = left.move_to(MAX_LEN, worse, right, 0);
-        parent.split_child(child, links([left, right], lens), bound);
+        let (kept, bound) = left.split(simd, self.level, right, key);
+        let halves = links([left, right], [kept, MAX_LEN - kept]);
+        parent.split_child(simd, child, halves, bound);
     }
 
     /// Adds the bucket that `take` gives at one end. `bound` is where it meets the other buckets.
@@ -97,9 +105,9 @@ impl Tree {
         self.ensure_spare_nodes()?;
         let parent = self.parent_with_room(|node| child_at(node, end));
         let child = child_at(parent, end);
-        let mut halves = [parent.children[child]; 2];
+        let mut halves = [parent.children()[child]; 2];
         halves[end as usize] = Link::to_bucket(take(), MAX_LEN);
-        parent.split_child(child, halves, bound);
+        dispatch!(self.level, simd => parent.split_child(simd, child, halves, bound));
         Ok(())
     }
 
@@ -113,11 +121,11 @@ impl Tree {
             let mut node = &mut *self.root.node();
             for _ in 1..self.height {
                 let mut child = pick(node);
-                if (*node.children[child].node()).len() <= MIN_CHILDREN {
+                if (*node.children()[child].node()).len() <= MIN_CHILDREN {
                     self.rebalance_nodes(node, child.saturating_sub(1));
                     child = pick(node);
                 }
-                node = &mut *node.children[child].node();
+                node = &mut *node.children()[child].node();
             }
             node
         }
@@ -129,14 +137,14 @@ impl Tree {
     /// Both must be nodes.
     #[cold]
     unsafe fn rebalance_nodes(&self, parent: &mut Node, child: usize) {
-        let pair = [parent.children[child], parent.children[child + 1]];
+        let pair = [parent.children()[child], parent.children()[child + 1]];
         // SAFETY: siblings are distinct, and a joined node is unlinked before it is given back.
         unsafe {
             let (left, right) = (&mut *pair[0].node(), &mut *pair[1].node());
             let total = left.len() + right.len();
             if total < MAX_CHILDREN {
                 left.deal(right, parent.bound(child), total);
-                parent.join_children(child, pair[0]);
+                dispatch!(self.level, simd => parent.join_children(simd, child, pair[0]));
                 self.nodes.give_back(right.into());
             } else {
                 let bound = left.deal(right, parent.bound(child), total / 2);
@@ -145,12 +153,13 @@ impl Tree {
         }
     }
 
+    #[inline(always)]
     fn drop_idle_root(&mut self) {
         // SAFETY: while the height is positive the root is a node.
         unsafe {
             while self.height > 0 && (*self.root.node()).len() == 1 {
                 let root = &mut *self.root.node();
-                self.root = root.children[0];
+                self.root = root.children()[0];
                 self.height -= 1;
                 self.nodes.give_back(root.into());
             }
@@ -159,6 +168,7 @@ impl Tree {
 
     /// Takes the bucket at one end, with its length and, unless it was the last, the bound at which
     /// it met the others.
+    #[inline(always)]
     pub fn detach(&mut self, end: End) -> Option<(NonNull<Bucket>, usize, Option<Key>)> {
         if self.height == 0 {
             let root = std::mem::replace(&mut self.root, Link::NULL);
@@ -167,9 +177,9 @@ impl Tree {
         let parent = self.parent_with_surplus(|node| child_at(node, end));
         let child = child_at(parent, end).saturating_sub(1);
         let (taken, next) = (child + end as usize, child + 1 - end as usize);
-        let (taken, next) = (parent.children[taken], parent.children[next]);
+        let (taken, next) = (parent.children()[taken], parent.children()[next]);
         let bound = parent.bound(child);
-        parent.join_children(child, next);
+        dispatch!(self.level, simd => parent.join_children(simd, child, next));
         self.drop_idle_root();
         prefetch(next.bucket(), size_of::<Bucket>());
         Some((NonNull::new(taken.bucket())?, taken.len(), Some(bound)))
@@ -178,31 +188,30 @@ impl Tree {
     /// Joins the key's bucket with a neighbour, or evens them out if that would leave little room.
     #[inline(never)]
     pub(super) fn mend_thin_bucket(&mut self, key: Key) {
-        let level = self.level;
-        let pick = |node: &Node| dispatch!(level, simd => node.child_for(simd, key));
-        let parent = self.parent_with_surplus(pick);
-        let child = pick(parent).saturating_sub(1);
-        let pair = [parent.children[child], parent.children[child + 1]];
+        dispatch!(self.level, simd => self.mend_thin_bucket_with(simd, key));
+    }
+
+    #[inline(always)]
+    fn mend_thin_bucket_with<S: Simd>(&mut self, simd: S, key: Key) {
+        let parent = self.parent_with_surplus(
+            #[inline(always)]
+            |node| node.child_for(simd, key),
+        );
+        let child = parent.child_for(simd, key).saturating_sub(1);
+        let pair = [parent.children()[child], parent.children()[child + 1]];
         // SAFETY: siblings are distinct buckets.
         let [left, right] = pair.map(|link| unsafe { &mut *link.bucket() });
         let [left_len, right_len] = pair.map(Link::len);
         let total = left_len + right_len;
         if total <= MAX_LEN - MAX_LEN / 8 {
-            right.move_to(right_len, first_slots(right_len), left, left_len);
-            parent.join_children(child, Link::to_bucket(left.into(), total));
+            left.copy_from(right, 0..right_len, left_len);
+            parent.join_children(simd, child, Link::to_bucket(left.into(), total));
             // SAFETY: nothing links to the emptied bucket.
             unsafe { self.buckets.give_back(right.into()) };
         } else {
-            let (bound, lens) = if left_len > right_len {
-                let (worse, bound) = left.cut_worst(level, left_len, total / 2 - right_len);
-                (bound, left.move_to(left_len, worse, right, right_len))
-            } else {
-                let (worse, bound) = right.cut_worst(level, right_len, total / 2);
-                let better = first_slots(right_len) ^ worse;
-                let [right_len, left_len] = right.move_to(right_len, better, left, left_len);
-                (bound, [left_len, right_len])
-            };
-            [parent.children[child], parent.children[child + 1]] = links([left, right], lens);
+            let bound = left.deal(self.level, right, [left_len, right_len], total / 2);
+            let lens = [total / 2, total - total / 2];
+            parent.children_mut()[child..][..2].copy_from_slice(&links([left, right], lens));
             parent.set_bound(child, bound);
         }
         self.drop_idle_root();

@@ -19,7 +19,7 @@ unsafe fn rewrite(link: Link, height: u32, visit: &impl Fn(Link, u32) -> Link) -
         unsafe {
             let node = &mut *link.node();
             for child in 0..node.len() {
-                node.children[child] = rewrite(node.children[child], height - 1, visit);
+                node.children_mut()[child] = rewrite(node.children()[child], height - 1, visit);
             }
         }
     }
@@ -81,7 +81,7 @@ impl Tree {
         fn below(link: Link, height: u32) -> usize {
             // SAFETY: above the buckets, a link is to a node.
             let node = unsafe { &*link.node() };
-            let children = node.children[..node.len()].iter();
+            let children = node.children()[..node.len()].iter();
             match height {
                 1 => children.len(),
                 _ => children.map(|&child| below(child, height - 1)).sum(),
@@ -111,6 +111,7 @@ impl Tree {
             let bucket: &Bucket = unsafe { &*link.bucket() };
             assert!(link.len() <= MAX_LEN);
             assert!((0..link.len()).all(|slot| range.contains(&bucket.get(slot).key)));
+            bucket.check_invariants(link.len());
             census.items += link.len();
             census.thin_buckets += usize::from(link.len() < MIN_LEN);
             return;
@@ -128,7 +129,7 @@ impl Tree {
             } else {
                 node.bound(child)
             };
-            self.check_below(node.children[child], height - 1, start..end, census);
+            self.check_below(node.children()[child], height - 1, start..end, census);
             start = end;
         }
     }
