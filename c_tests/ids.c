@@ -82,6 +82,15 @@ static void id_of_another_queue_hits_an_entry(void) {
     }
 }
 
+static void queues_made_in_a_row_share_an_id(void) {
+    sbpq_id first_ids[64];
+    for (size_t i = 0; i < COUNT(first_ids); i++) {
+        start(1);
+        first_ids[i] = push_for_id(q, 5, 'A');
+        for (size_t earlier = 0; earlier < i; earlier++) check_not_found(first_ids[earlier]);
+    }
+}
+
 static void id_of_a_freed_queue_hits_its_successor(void) {
     start(1);
     sbpq_id old = push_for_id(q, 5, 'A');
@@ -137,6 +146,7 @@ int main(int argc, char **argv) {
     RUN_IN_BOTH_MODES(ties_follow_a_reused_slot);
     RUN_IN_BOTH_MODES(stale_id_hits_a_new_entry);
     RUN_IN_BOTH_MODES(id_of_another_queue_hits_an_entry);
+    RUN_IN_BOTH_MODES(queues_made_in_a_row_share_an_id);
     RUN_IN_BOTH_MODES(id_of_a_freed_queue_hits_its_successor);
     RUN_IN_BOTH_MODES(made_up_ids_are_not_found);
     RUN_IN_BOTH_MODES(reprioritize_goes_behind_its_new_equals);

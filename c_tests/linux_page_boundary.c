@@ -50,6 +50,8 @@ static void outputs_stay_inside_their_arrays(void) {
     sbpq_queue *queue = sbpq_new(SIZE_MAX, NULL);
     for (uint64_t i = 0; i < LONGEST * (LONGEST + 2); i++)
         CHECK_OK(push_for(queue, i * 7919 % 1009, i, i % 8 ? 0 : i));
+    for (uint64_t tenant = 1; tenant <= LONGEST; tenant++) /* these stay known as the queue drains */
+        CHECK_OK(sbpq_set_quota(queue, tenant, 1));
     for (size_t max = 0; max <= LONGEST; max++) {
         sbpq_entry *out = at_edge(0, max * sizeof *out);
         size_t *count = at_edge(1, sizeof *count);

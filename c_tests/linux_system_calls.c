@@ -43,6 +43,8 @@ static void ask_for_the_parent(void) { syscall(SYS_getppid); }
 static void work_without_waiting(void) {
     sbpq_entry out[8];
     size_t count;
+    CHECK_OK(sbpq_clear(queue));
+    CHECK_OK(sbpq_set_capacity(queue, 2000));
     CHECK_EQ(sbpq_pop_wait(queue, out, 0), SBPQ_TIMEOUT);
     for (uint64_t i = 0; i < 1000; i++) {
         CHECK_OK(push(queue, i, 0));
@@ -72,8 +74,6 @@ static void no_system_call_when_nobody_waits(void) {
     CHECK_OK(push(queue, 0, 0));
     start_push(&timed_out, queue, PUSH_OPTIONS(.weight = 1), 5 * MILLISECOND);
     CHECK_EQ(OUTCOME(&timed_out), SBPQ_TIMEOUT);
-    pop(queue);
-    CHECK_OK(sbpq_set_capacity(queue, 2000));
     CHECK(!makes_a_system_call(work_without_waiting));
     sbpq_free(queue);
 }

@@ -134,6 +134,21 @@ static void impossible_reserve_is_no_memory(void) {
     CHECK_TEXT(held(), "DABC");
 }
 
+/* What it kept would be lost to the process just when memory is scarce. */
+static void failed_reserve_keeps_memory(void) {
+    start(SIZE_MAX);
+    CHECK_OK(sbpq_reserve(q, 20000));
+    uint64_t needed = fixture.memory.bytes;
+    for (uint64_t tenths = 1; tenths < 10; tenths++) {
+        start(SIZE_MAX);
+        CHECK_OK(sbpq_reserve(q, 500));
+        uint64_t before = fixture.memory.bytes;
+        fixture.memory.limit = needed * tenths / 10;
+        CHECK_EQ(sbpq_reserve(q, 20000), SBPQ_NO_MEMORY);
+        CHECK_EQ(fixture.memory.bytes, before);
+    }
+}
+
 enum { MIXED_STEPS = 1500 };
 
 /* One call of a fixed mixed trace. Only the calls named in the header may run out of memory. */
@@ -228,6 +243,7 @@ int main(int argc, char **argv) {
     RUN_IN_BOTH_MODES(reserve_ends_allocator_calls);
     RUN_IN_BOTH_MODES(reserve_outlasts_a_change_of_limits);
     RUN_IN_BOTH_MODES(impossible_reserve_is_no_memory);
+    RUN_IN_BOTH_MODES(failed_reserve_keeps_memory);
     RUN_IN_BOTH_MODES(failed_allocation_changes_nothing);
     RUN_IN_BOTH_MODES(taking_entries_out_needs_no_memory);
     return 0;

@@ -60,7 +60,7 @@ fn library_exports_just_the_functions_of_the_header() {
     let declared: BTreeSet<_> = code
         .split_inclusive('(')
         .filter_map(|before| before.strip_suffix('(')?.rsplit([' ', '*', '\n']).next())
-        .filter(|name| name.starts_with("sbpq_"))
+        .filter(|name| name.starts_with("sbpq_") && !name.ends_with(')'))
         .collect();
     assert!(declared.contains("sbpq_push"));
     assert_eq!(exported, declared);
