@@ -1,0 +1,32 @@
+# Sourced by the checks that run the C and C++ tests under a tool. They set the SBPQ_TEST_*
+# variables that tests/c_support/mod.rs describes.
+# shellcheck shell=bash
+
+# These replace malloc, limit the address space or count system calls and threads, which a tool
+# inside the process would upset.
+native_only=(--skip linux_only_hooks --skip linux_address_limit --skip linux_system_calls)
+
+# c_suite [FILTER...]: the C tests, the examples and the manual's programs, on each vector level.
+c_suite() {
+    cargo test -q --no-fail-fast --test c_programs --test c_examples --test docs -- \
+        "${native_only[@]}" "$@"
+}
+
+# cpp_suite SOURCE...
+cpp_suite() {
+    local source program
+    mkdir -p target/deep
+    for source; do
+        program=target/deep/$(basename "$source" .cpp)
+        # shellcheck disable=SC2086 # the variables are lists of words
+        "${CXX:-c++}" -std=c++17 -g1 -pthread -Iinclude "$source" ${SBPQ_TEST_CFLAGS:-} \
+            -L"$SBPQ_TEST_LIBRARY" -lsbpq -o "$program"
+        # A level that the machine lacks falls back to its best.
+        for level in avx512 avx2 portable; do
+            echo "$source with SBPQ_SIMD=$level"
+            # shellcheck disable=SC2086
+            SBPQ_SIMD=$level LD_LIBRARY_PATH=$SBPQ_TEST_LIBRARY \
+                timeout 300 ${SBPQ_TEST_RUNNER:-} "$program" >/dev/null
+        done
+    done
+}
