@@ -6,10 +6,13 @@
 # inside the process would upset.
 native_only=(--skip linux_only_hooks --skip linux_address_limit --skip linux_system_calls)
 
+# A failed suite does not stop the next. The check ends with `exit $failed`.
+failed=0
+
 # c_suite [FILTER...]: the C tests, the examples and the manual's programs, on each vector level.
 c_suite() {
     cargo test -q --no-fail-fast --test c_programs --test c_examples --test docs -- \
-        "${native_only[@]}" "$@"
+        "${native_only[@]}" "$@" || failed=1
 }
 
 # cpp_suite SOURCE...
@@ -26,7 +29,7 @@ cpp_suite() {
             echo "$source with SBPQ_SIMD=$level"
             # shellcheck disable=SC2086
             SBPQ_SIMD=$level LD_LIBRARY_PATH=$SBPQ_TEST_LIBRARY \
-                timeout 300 ${SBPQ_TEST_RUNNER:-} "$program" >/dev/null
+                timeout 300 ${SBPQ_TEST_RUNNER:-} "$program" >/dev/null || failed=1
         done
     done
 }

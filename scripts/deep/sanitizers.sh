@@ -37,3 +37,4 @@ export SBPQ_TEST_CFLAGS="-fsanitize=thread -static-libtsan"
 c_suite threads_ worker_pool poll_loop
 mapfile -t threaded < <(grep -l '<thread>' cpp_tests/*.cpp)
 cpp_suite "${threaded[@]}"
+exit $failed

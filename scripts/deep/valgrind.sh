@@ -16,3 +16,4 @@ else
     c_suite
     cpp_suite cpp_tests/*.cpp
 fi
+exit $failed
