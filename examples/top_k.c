@@ -32,6 +32,9 @@ static const char *offer(sbpq_queue *best, const char *text, size_t length) {
     if (errno) return "starts with an integer that does not fit in 64 bits";
     if (end[0] == '.' && isdigit((unsigned char)end[1]))
         return "starts with a decimal fraction, not an integer";
+    /* Such a file would arrive here as one line, and be printed unsorted. */
+    if (text[length] != '\n' && memchr(text, '\r', length - 1))
+        return "has carriage returns but no newline; convert them with tr '\\r' '\\n'";
 
     line *copy = malloc(sizeof *copy + length);
     if (!copy) return "does not fit in memory";

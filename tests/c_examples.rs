@@ -146,6 +146,12 @@ fn top_k_names_a_bad_line() {
 }
 
 #[test]
+fn top_k_refuses_lines_that_end_in_carriage_returns_alone() {
+    let message = complaint(&example("top_k"), &["1"], "2 b\r1 a\r", 1);
+    assert!(message.starts_with("top_k: line 1 has carriage returns but no newline"));
+}
+
+#[test]
 fn top_k_refuses_a_bad_count() {
     let top_k = example("top_k");
     let too_big = "18446744073709551616";
