@@ -3,6 +3,7 @@
 //! A chunk fits the first-level cache, and nothing is made for an array's element unless it leaves
 //! the queue through Python.
 
+use pyo3::buffer::PyUntypedBuffer;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyRange, PyRangeMethods, PyTuple};
@@ -43,6 +44,9 @@ impl Priorities {
     fn new(object: &Bound<'_, PyAny>, priority_type: PriorityType) -> PyResult<Self> {
         if let Some(array) = Array::new(object) {
             return Ok(Self::Array(array));
+        }
+        if PyUntypedBuffer::get(object).is_ok_and(|buffer| buffer.dimensions() > 1) {
+            return Err(PyValueError::new_err("the priorities must have one dimension; pass priorities.ravel()"));
         }
         let (mut bits, mut kinds, mut wide) = (Vec::new(), Vec::new(), None);
         for (index, priority) in object.try_iter()?.enumerate() {
@@ -232,6 +236,10 @@ impl<'py> Batch<'py> {
         let (mut keys, mut words, mut flags) =
             (vec![0; size], vec![Word::default(); size], vec![0; size]);
         let mut total = 0;
+        // An error can end the batch early, and the flags must be true then too.
+        if let Some(admitted) = &self.admitted {
+            chunks(self.priorities.len()).for_each(|(start, len)| admitted.write(start, &flags[..len]));
+        }
         for (start, len) in chunks(self.priorities.len()) {
             let (keys, words, flags) = (&mut keys[..len], &mut words[..len], &mut flags[..len]);
             self.priorities.keys(self.py, store, start, keys)?;

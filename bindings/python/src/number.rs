@@ -48,18 +48,17 @@ impl Number {
         }
         match object.extract::<f64>() {
             Ok(float) if float.is_nan() || object.eq(float)? => Ok(Self::Float(float)),
-            Ok(_) => Err(PyValueError::new_err(format!(
+            // NumPy's complex numbers and dates convert to floats too, but are no fractions.
+            Ok(_) if object.hasattr("as_integer_ratio")? => Err(PyValueError::new_err(format!(
                 "no float equals the priority {object:?}; pass float(priority) to accept rounding, \
                  or scale it to an int"
             ))),
-            Err(error) if error.is_instance_of::<PyTypeError>(py) => {
-                Err(PyTypeError::new_err(format!(
-                    "a priority must be an int or a float, not {}; pass a time as its timestamp, \
-                     and pack the fields of a tuple into one int (ties are first in, first out)",
-                    object.get_type().name()?
-                )))
-            }
-            Err(error) => Err(error),
+            Err(error) if !error.is_instance_of::<PyTypeError>(py) => Err(error),
+            _ => Err(PyTypeError::new_err(format!(
+                "a priority must be an int or a float, not {}; pass a time as its timestamp, \
+                 and pack the fields of a tuple into one int (ties are first in, first out)",
+                object.get_type().name()?
+            ))),
         }
     }
 

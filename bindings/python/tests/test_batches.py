@@ -104,6 +104,7 @@ def test_iterators():
         (([0],), {"admitted": b"x"}, ValueError, "admitted must be"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Casting complex")
 def test_a_bad_batch_pushes_nothing(arguments, options, error, message):
     q = sbpq.Queue(1)
     q.push(1, "kept")

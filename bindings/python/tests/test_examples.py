@@ -9,13 +9,14 @@ import pytest
 
 import sbpq
 
-# Loaded by each process of the cluster. It stops a socket call for any other address before it is made.
+# Loaded by each process of the cluster. It stops all but loopback TCP before the call is made.
 LOOPBACK_ONLY = """
 import os, sys
+from socket import SOCK_STREAM
 def audit(event, arguments):
     if event in ("socket.bind", "socket.connect", "socket.sendto"):
         address = arguments[1]
-        if isinstance(address, tuple) and address[0] not in ("127.0.0.1", "::1"):
+        if isinstance(address, tuple) and (address[0] != "127.0.0.1" or arguments[0].type != SOCK_STREAM):
             os.write(2, f"{event} {address}".encode())
             os._exit(1)
 sys.addaudithook(audit)

@@ -210,6 +210,19 @@ def test_await_an_entry_from_a_thread_and_then_the_close():
     asyncio.run(main())
 
 
+def test_close_frees_every_waiter_of_a_full_queue_and_of_an_empty_one(waiting):
+    async def main():
+        (q, _), empty = full(), sbpq.Queue()
+        waiters = [await started(q.push_async(0, "a")) for _ in range(3)]
+        waiters += [await started(empty.pop_async()) for _ in range(3)]
+        waiters += [asyncio.wrap_future(waiting(q.push_wait, 0, "a")) for _ in range(3)]
+        q.close()
+        empty.close()
+        return await asyncio.wait_for(asyncio.gather(*waiters, return_exceptions=True), 30)
+
+    assert [type(error) for error in asyncio.run(main())] == [sbpq.Closed] * 9
+
+
 def test_a_cancelled_task_passes_its_wake_up_on():
     async def main():
         q = sbpq.Queue()

@@ -51,6 +51,8 @@ impl Queue {
         if self.store.len() == 0 {
             self.block(py, Need::Entry, timeout)?;
             if self.store.len() == 0 {
+                // Passes on the news of a close.
+                self.settle(py)?;
                 check(if self.closed() {
                     sbpq::SBPQ_CLOSED
                 } else {
