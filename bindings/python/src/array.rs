@@ -5,6 +5,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::number::{Kind, Number};
+use crate::simd::vectorize;
 
 /// A buffer of one dimension whose elements are ints or floats in the machine's byte order.
 pub struct Array {
@@ -24,6 +25,18 @@ enum Element {
     U64,
     F32,
     F64,
+}
+
+impl Element {
+    /// The number whose bits `Array::widen` gave.
+    #[inline(always)]
+    fn number(self, wide: u64) -> Number {
+        match self {
+            Self::F32 | Self::F64 => Number::Float(f64::from_bits(wide)),
+            Self::U64 => Number::Int(wide.into()),
+            _ => Number::Int((wide as i64).into()),
+        }
+    }
 }
 
 impl Array {
@@ -87,59 +100,81 @@ impl Array {
         }
     }
 
+    pub fn get(&self, index: usize) -> Number {
+        let mut wide = [0];
+        self.widen(index, &mut wide);
+        self.element.number(wide[0])
+    }
+
     /// Fills `out` from the elements at `start` and after. False if `convert` gave `None` for any.
     #[inline(always)]
-    pub fn read<T: Default>(
+    pub fn convert(
         &self,
         start: usize,
-        out: &mut [T],
-        convert: impl Fn(Number) -> Option<T>,
+        out: &mut [u64],
+        convert: impl Fn(Number) -> Option<u64>,
     ) -> bool {
+        #[inline(always)]
+        fn each(
+            out: &mut [u64],
+            element: Element,
+            convert: impl Fn(Number) -> Option<u64>,
+        ) -> bool {
+            let mut failures = 0;
+            for slot in out {
+                let converted = convert(element.number(*slot));
+                failures |= u64::from(converted.is_none());
+                *slot = converted.unwrap_or(0);
+            }
+            failures == 0
+        }
+        self.widen(start, out);
+        // One loop for each wide type, with no choice left inside it.
+        vectorize(
+            #[inline(always)]
+            || match self.element {
+                Element::F32 | Element::F64 => each(out, Element::F64, convert),
+                Element::U64 => each(out, Element::U64, convert),
+                _ => each(out, Element::I64, convert),
+            },
+        )
+    }
+
+    /// Copies elements as the bits of an `i64`, a `u64` or an `f64`.
+    fn widen(&self, start: usize, out: &mut [u64]) {
         match self.element {
-            Element::I8 => self.read_as(start, out, |it: i8| convert(Number::Int(it.into()))),
-            Element::I16 => self.read_as(start, out, |it: i16| convert(Number::Int(it.into()))),
-            Element::I32 => self.read_as(start, out, |it: i32| convert(Number::Int(it.into()))),
-            Element::I64 => self.read_as(start, out, |it: i64| convert(Number::Int(it.into()))),
-            Element::U8 => self.read_as(start, out, |it: u8| convert(Number::Int(it.into()))),
-            Element::U16 => self.read_as(start, out, |it: u16| convert(Number::Int(it.into()))),
-            Element::U32 => self.read_as(start, out, |it: u32| convert(Number::Int(it.into()))),
-            Element::U64 => self.read_as(start, out, |it: u64| convert(Number::Int(it.into()))),
-            Element::F32 => self.read_as(start, out, |it: f32| convert(Number::Float(it.into()))),
-            Element::F64 => self.read_as(start, out, |it: f64| convert(Number::Float(it))),
+            Element::I8 => self.read(start, out, |it: i8| it as u64),
+            Element::I16 => self.read(start, out, |it: i16| it as u64),
+            Element::I32 => self.read(start, out, |it: i32| it as u64),
+            Element::U8 => self.read(start, out, |it: u8| it.into()),
+            Element::U16 => self.read(start, out, |it: u16| it.into()),
+            Element::U32 => self.read(start, out, |it: u32| it.into()),
+            Element::F32 => self.read(start, out, |it: f32| f64::from(it).to_bits()),
+            Element::I64 | Element::U64 | Element::F64 => self.read(start, out, |it: u64| it),
         }
     }
 
-    /// `E` is the element's type.
-    #[inline(always)]
-    fn read_as<E, T: Default>(
-        &self,
-        start: usize,
-        out: &mut [T],
-        convert: impl Fn(E) -> Option<T>,
-    ) -> bool {
+    /// `E` is a number type of the element's size.
+    fn read<E>(&self, start: usize, out: &mut [u64], widen: impl Fn(E) -> u64) {
         assert!(start + out.len() <= self.len() && size_of::<E>() == self.buffer.item_size());
-        let first = self.buffer.buf_ptr().cast::<E>();
-        let mut run = |stride: isize| {
-            let mut all = true;
+        let (first, stride) = (self.buffer.buf_ptr().cast::<E>(), self.buffer.strides()[0]);
+        let mut copy = |stride: isize| {
             for (index, slot) in out.iter_mut().enumerate() {
                 // SAFETY: the index is within the shape, the exporter keeps the memory while we hold
                 // the buffer, and any bits are a valid `E`.
-                let element = unsafe {
+                *slot = widen(unsafe {
                     first
                         .byte_offset((start + index) as isize * stride)
                         .read_unaligned()
-                };
-                let converted = convert(element);
-                all &= converted.is_some();
-                *slot = converted.unwrap_or_default();
+                });
             }
-            all
         };
         // A constant stride lets the loop be vectorized.
-        if self.buffer.is_c_contiguous() {
-            run(size_of::<E>() as isize)
+        let packed = size_of::<E>() as isize;
+        if stride == packed {
+            copy(packed)
         } else {
-            run(self.buffer.strides()[0])
+            copy(stride)
         }
     }
 }

@@ -46,20 +46,25 @@ impl Priorities {
             return Ok(Self::Array(array));
         }
         if PyUntypedBuffer::get(object).is_ok_and(|buffer| buffer.dimensions() > 1) {
-            return Err(PyValueError::new_err("the priorities must have one dimension; pass priorities.ravel()"));
+            return Err(PyValueError::new_err(
+                "the priorities must have one dimension; pass priorities.ravel()",
+            ));
         }
         let (mut bits, mut kinds, mut wide) = (Vec::new(), Vec::new(), None);
         for (index, priority) in object.try_iter()?.enumerate() {
-            let key = priority?
-                .extract()
-                .and_then(|number| priority_type.key(number));
-            let key = key.map_err(|error| at_index(object.py(), index, error))?;
+            let priority = priority?;
+            let key = match priority_type.usual_key(&priority) {
+                Some(key) => key,
+                None => priority
+                    .extract()
+                    .and_then(|number| priority_type.key(number))
+                    .map_err(|error| at_index(object.py(), index, error))?,
+            };
             if priority_type.is_wide(key.bits) && *wide.get_or_insert(key.kind) != key.kind {
                 return Err(at_index(object.py(), index, wide_clash()));
             }
-            bits.try_reserve(1)
-                .and(kinds.try_reserve(1))
-                .map_err(no_memory)?;
+            bits.try_reserve(1).map_err(no_memory)?;
+            kinds.try_reserve(1).map_err(no_memory)?;
             bits.push(key.bits);
             kinds.push(key.kind);
         }
@@ -119,22 +124,26 @@ fn read_keys(
 ) -> PyResult<()> {
     use PriorityType::{Int64, Mixed, Uint64};
     // One loop for each map, with no choice left inside it.
-    let all_fit = match priority_type {
-        Mixed => array.read(start, keys, |number| Mixed.bits(number)),
-        Int64 => array.read(start, keys, |number| Int64.bits(number)),
-        Uint64 => array.read(start, keys, |number| Uint64.bits(number)),
+    let all_usual = match priority_type {
+        Mixed => array.convert(start, keys, |number| Mixed.usual_bits(number)),
+        Int64 => array.convert(start, keys, |number| Int64.usual_bits(number)),
+        Uint64 => array.convert(start, keys, |number| Uint64.usual_bits(number)),
     };
-    if !all_fit {
-        let mut numbers = vec![None; keys.len()];
-        array.read(start, &mut numbers, |number| Some(Some(number)));
-        for (index, number) in numbers.into_iter().flatten().enumerate() {
-            let key = priority_type
-                .key(number)
-                .map_err(|error| at_index(py, start + index, error))?;
-            keys[index] = key.bits;
+    if !all_usual {
+        for (index, bits) in (start..).zip(keys) {
+            let key = priority_type.key(array.get(index));
+            *bits = key.map_err(|error| at_index(py, index, error))?.bits;
         }
     }
     Ok(())
+}
+
+/// False if any element does not fit a word.
+fn read_inline_ints(array: &Array, start: usize, ints: &mut [u64]) -> bool {
+    array.convert(start, ints, |number| match number {
+        Number::Int(int) if Word::can_inline(int) => Some(int as u64),
+        _ => None,
+    })
 }
 
 enum Items<'py> {
@@ -155,9 +164,8 @@ impl<'py> Items<'py> {
         }
         if let Some(array) = Array::new(object).filter(|array| array.kind() == Kind::Int) {
             let len = array.len();
-            let fits =
-                |number| matches!(number, Number::Int(int) if Word::can_inline(int)).then_some(());
-            if array.read(0, &mut vec![(); len], fits) {
+            let mut ints = [0; CHUNK];
+            if chunks(len).all(|(start, len)| read_inline_ints(&array, start, &mut ints[..len])) {
                 return Ok((Self::Ints(array), len));
             }
         }
@@ -182,10 +190,11 @@ impl<'py> Items<'py> {
                 }
             }
             Self::Ints(array) => {
-                array.read(start, words, |number| match number {
-                    Number::Int(int) => Some(Word::inline(int as isize).with_kind(kind)),
-                    Number::Float(_) => None,
-                });
+                let ints = &mut [0; CHUNK][..words.len()];
+                read_inline_ints(array, start, ints);
+                for (word, &mut int) in words.iter_mut().zip(ints) {
+                    *word = Word::inline(int as isize).with_kind(kind);
+                }
             }
             Self::Objects(objects) => {
                 for (word, object) in words.iter_mut().zip(&objects.as_slice()[start..]) {
@@ -238,7 +247,8 @@ impl<'py> Batch<'py> {
         let mut total = 0;
         // An error can end the batch early, and the flags must be true then too.
         if let Some(admitted) = &self.admitted {
-            chunks(self.priorities.len()).for_each(|(start, len)| admitted.write(start, &flags[..len]));
+            chunks(self.priorities.len())
+                .for_each(|(start, len)| admitted.write(start, &flags[..len]));
         }
         for (start, len) in chunks(self.priorities.len()) {
             let (keys, words, flags) = (&mut keys[..len], &mut words[..len], &mut flags[..len]);

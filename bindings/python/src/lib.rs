@@ -12,6 +12,7 @@ mod payload;
 mod priority;
 mod queue;
 mod records;
+mod simd;
 mod store;
 mod waiters;
 
@@ -20,8 +21,6 @@ use pyo3::prelude::*;
 // The GIL is the queue's only lock, so a free-threaded interpreter must turn it on.
 #[pymodule(gil_used = true)]
 mod _native {
-    use std::ffi::CStr;
-
     use pyo3::prelude::*;
 
     #[pymodule_export]
@@ -32,10 +31,7 @@ mod _native {
     /// The vector code path in use, such as "avx2". SBPQ_SIMD can choose a lower one.
     #[pyfunction]
     fn simd() -> String {
-        // SAFETY: the library returns a static C string.
-        unsafe { CStr::from_ptr(sbpq::sbpq_simd()) }
-            .to_string_lossy()
-            .into_owned()
+        crate::simd::level().to_string_lossy().into_owned()
     }
 
     #[pymodule_init]

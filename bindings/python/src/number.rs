@@ -29,7 +29,19 @@ impl Number {
         }
     }
 
-    /// Reads anything but a plain float or a plain int of 64 bits. May run Python code.
+    /// Reads a plain float or a plain int of 64 bits, and runs no Python code.
+    #[inline(always)]
+    pub fn from_usual(object: &Bound<'_, PyAny>) -> Option<Self> {
+        if object.is_exact_instance_of::<PyInt>() {
+            let mut overflow = 0;
+            // SAFETY: `object` is a live int, so the call can fail only by setting `overflow`.
+            let int = unsafe { ffi::PyLong_AsLongLongAndOverflow(object.as_ptr(), &mut overflow) };
+            return (overflow == 0).then_some(Self::Int(int.into()));
+        }
+        Some(Self::Float(object.cast_exact::<PyFloat>().ok()?.value()))
+    }
+
+    /// Reads any other number. May run Python code.
     #[cold]
     fn from_unusual(object: &Bound<'_, PyAny>) -> PyResult<Self> {
         if let Ok(float) = object.cast::<PyFloat>() {
@@ -63,7 +75,7 @@ impl Number {
     }
 
     /// Runs no Python code, since the collector tracks neither ints nor floats.
-    #[inline]
+    #[inline(always)]
     pub fn to_object(self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
         // SAFETY: attached, and each call returns a new reference, or NULL with an exception set.
         // PyO3's own conversions would panic when memory runs out.
@@ -84,19 +96,8 @@ impl Number {
 impl FromPyObject<'_, '_> for Number {
     type Error = PyErr;
 
-    #[inline(always)]
     fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
-        if object.is_exact_instance_of::<PyInt>() {
-            let mut overflow = 0;
-            // SAFETY: `object` is a live int, so the call can fail only by setting `overflow`.
-            let int = unsafe { ffi::PyLong_AsLongLongAndOverflow(object.as_ptr(), &mut overflow) };
-            if overflow == 0 {
-                return Ok(Self::Int(int.into()));
-            }
-        } else if object.is_exact_instance_of::<PyFloat>() {
-            return object.extract().map(Self::Float);
-        }
-        Self::from_unusual(&object)
+        Self::from_usual(&object).map_or_else(|| Self::from_unusual(&object), Ok)
     }
 }
 

@@ -62,29 +62,45 @@ impl PriorityType {
     }
 
     /// The key that means exactly `number`, if there is one.
-    #[inline(always)]
     pub fn bits(self, number: Number) -> Option<u64> {
+        self.usual_bits(number).or_else(|| match (self, number) {
+            (Self::Mixed, Number::Int(int)) => sentinel_bits(int),
+            _ => None,
+        })
+    }
+
+    /// As `bits`, but without the sentinels, so that a loop over it can be vectorized.
+    #[inline(always)]
+    pub fn usual_bits(self, number: Number) -> Option<u64> {
         let int = match number {
             Number::Float(float) if self == Self::Mixed => return Some(from_f64(float)),
             Number::Float(float) => (float.fract() == 0.0).then_some(float as i128)?,
             Number::Int(int) => int,
         };
         match self {
-            Self::Mixed => mixed_int_bits(int),
+            Self::Mixed => dense_bits(i64::try_from(int).ok()?),
             Self::Int64 => i64::try_from(int).ok().map(|int| from_i64(int)),
             Self::Uint64 => u64::try_from(int).ok(),
         }
     }
 
-    #[inline(always)]
     pub fn key(self, number: Number) -> PyResult<Key> {
-        match self.bits(number) {
-            Some(bits) => Ok(Key {
-                bits,
-                kind: number.kind(),
-            }),
-            None => Err(self.misfit(number)),
-        }
+        let bits = self.bits(number).ok_or_else(|| self.misfit(number))?;
+        Ok(Key {
+            bits,
+            kind: number.kind(),
+        })
+    }
+
+    /// A shortcut to `key` for nearly every priority. Its result stays in registers, where a
+    /// `PyResult` goes through memory and doubles the cost of a push.
+    #[inline(always)]
+    pub fn usual_key(self, priority: &Bound<'_, PyAny>) -> Option<Key> {
+        let number = Number::from_usual(priority)?;
+        Some(Key {
+            bits: self.usual_bits(number)?,
+            kind: number.kind(),
+        })
     }
 
     #[inline(always)]
@@ -129,20 +145,22 @@ impl PriorityType {
                     near
                 }))
             }
-            (_, _, Kind::Int) => mixed_int_bits(int).or_else(|| {
+            (_, _, Kind::Int) => self.bits(Number::Int(int)).or_else(|| {
                 let magnitudes = SENTINELS.into_iter().chain([DENSE]).map(i128::from);
                 let below = magnitudes
                     .flat_map(|each| [each, -each])
                     .filter(|&each| each < int);
                 below
                     .max()
-                    .map_or(Some(from_f64(f64::NEG_INFINITY)), mixed_int_bits)
+                    .map_or(Some(from_f64(f64::NEG_INFINITY)), |int| {
+                        self.bits(Number::Int(int))
+                    })
             }),
         }
     }
 
     #[cold]
-    pub fn misfit(self, number: Number) -> PyErr {
+    fn misfit(self, number: Number) -> PyErr {
         let name = self.name();
         let start = format!("the priority {number} does not fit priority_type='{name}'");
         let Number::Int(_) = number else {
@@ -186,22 +204,18 @@ pub fn wide_clash() -> PyErr {
 }
 
 #[inline(always)]
-fn mixed_int_bits(int: i128) -> Option<u64> {
-    if let Ok(small) = i64::try_from(int)
-        && small.unsigned_abs() <= NARROW
-    {
-        return Some(from_f64(small as f64));
-    }
-    let steps = match u64::try_from(int.unsigned_abs()).ok()? {
-        magnitude @ ..=DENSE => magnitude - NARROW,
-        magnitude => DENSE - NARROW + 1 + SENTINELS.iter().position(|&it| it == magnitude)? as u64,
-    };
-    let narrow = NARROW as f64;
-    Some(if int < 0 {
-        from_f64(-narrow) - steps
-    } else {
-        from_f64(narrow) + steps
-    })
+fn dense_bits(int: i64) -> Option<u64> {
+    let narrow = int.clamp(-(NARROW as i64), NARROW as i64);
+    let bits = from_f64(narrow as f64).wrapping_add_signed(int - narrow);
+    (int.unsigned_abs() <= DENSE).then_some(bits)
+}
+
+fn sentinel_bits(int: i128) -> Option<u64> {
+    let place = SENTINELS
+        .iter()
+        .position(|&it| u128::from(it) == int.unsigned_abs())?;
+    let sign = int.signum() as i64;
+    dense_bits(sign * DENSE as i64)?.checked_add_signed(sign * (place as i64 + 1))
 }
 
 #[inline(always)]

@@ -14,7 +14,7 @@ use sbpq::DropReason;
 
 use crate::number::Limit;
 use crate::priority::PriorityType;
-use crate::records::{Held, Item};
+use crate::records::Item;
 use crate::store::{End, Store};
 use crate::waiters::{Waiters, Waker};
 
@@ -137,52 +137,50 @@ impl Queue {
     #[inline(always)]
     fn settle(&self, py: Python<'_>) -> PyResult<()> {
         if self.store.has_dropped() || self.waiters.any() {
-            self.notify(py)
-        } else {
-            Ok(())
+            let mut interrupt = None;
+            self.notify(py, &mut interrupt);
+            if let Some(interrupt) = interrupt {
+                return Err(interrupt);
+            }
         }
+        Ok(())
     }
 
-    /// Goes on to the end whatever is raised, and then raises the first interrupt.
+    /// Goes on to the end whatever is raised, and keeps the first interrupt.
     #[inline(never)]
-    fn notify(&self, py: Python<'_>) -> PyResult<()> {
+    fn notify(&self, py: Python<'_>, interrupt: &mut Option<PyErr>) {
         let dropped = self.store.take_dropped(py);
-        let mut outcome = Ok(());
-        for waker in self.waiters.take_ready(&self.store) {
-            match waker {
-                Waker::Thread(thread) => thread.unpark(),
-                Waker::Task(wake) => {
-                    outcome = outcome.and(contain(wake.bind(py), wake.bind(py).call0()))
+        if self.waiters.any() {
+            for waker in self.waiters.take_ready(&self.store) {
+                match waker {
+                    Waker::Thread(thread) => thread.unpark(),
+                    Waker::Task(wake) => contain(wake.bind(py), wake.bind(py).call0(), interrupt),
                 }
             }
         }
-        for (entry, reason) in dropped {
-            outcome = outcome.and(self.report(py, entry, reason));
-        }
-        outcome
-    }
-
-    #[inline]
-    fn report<'py>(&self, py: Python<'py>, entry: Held<'py>, reason: DropReason) -> PyResult<()> {
-        let Some(handler) = self.on_drop(py) else {
-            return Ok(());
-        };
-        let result = entry
-            .into_entry(py)
-            .and_then(|it| handler.call1((it, reason_name(py, reason))));
-        contain(&handler, result)
+        dropped.for_each(|(entry, reason)| {
+            if let Some(handler) = self.on_drop(py) {
+                let result = entry
+                    .into_entry(py)
+                    .and_then(|it| handler.call1((it, reason_name(py, reason))));
+                contain(&handler, result, interrupt);
+            }
+        });
     }
 }
 
 /// Sends a callback's error to `sys.unraisablehook`, since the call that caused it has succeeded and
 /// must say so. `KeyboardInterrupt` and `SystemExit` go on to the caller.
-fn contain(callback: &Bound<'_, PyAny>, result: PyResult<Bound<'_, PyAny>>) -> PyResult<()> {
-    match result {
-        Err(error) if error.is_instance_of::<PyException>(callback.py()) => {
-            error.write_unraisable(callback.py(), Some(callback));
-            Ok(())
-        }
-        _ => result.map(drop),
+fn contain(
+    callback: &Bound<'_, PyAny>,
+    result: PyResult<Bound<'_, PyAny>>,
+    interrupt: &mut Option<PyErr>,
+) {
+    let Err(error) = result else { return };
+    if error.is_instance_of::<PyException>(callback.py()) {
+        error.write_unraisable(callback.py(), Some(callback));
+    } else {
+        interrupt.get_or_insert(error);
     }
 }
 

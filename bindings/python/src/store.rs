@@ -8,6 +8,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
+use std::mem;
 use std::ptr::{self, null, null_mut};
 use std::rc::Rc;
 
@@ -71,13 +72,26 @@ impl Store {
     }
 
     /// The key for an entry that is to be queued before any Python code runs.
-    #[inline(always)]
     pub fn key(&self, priority: Number) -> PyResult<Key> {
         let key = self.priority_type.key(priority)?;
-        if self.priority_type.is_wide(key.bits) && !self.claim_wide(key.kind) {
-            return Err(wide_clash());
+        if self.accepts(key) {
+            Ok(key)
+        } else {
+            Err(wide_clash())
         }
-        Ok(key)
+    }
+
+    /// As `key`, by the shortcut.
+    #[inline(always)]
+    pub fn usual_key(&self, priority: &Bound<'_, PyAny>) -> Option<Key> {
+        self.priority_type
+            .usual_key(priority)
+            .filter(|&key| self.accepts(key))
+    }
+
+    #[inline(always)]
+    fn accepts(&self, key: Key) -> bool {
+        !self.priority_type.is_wide(key.bits) || self.claim_wide(key.kind)
     }
 
     /// Gives the wide keys to `kind`, unless entries of the other kind have some.
@@ -124,7 +138,7 @@ impl Store {
     /// # Safety
     /// `entry` has left this queue, and is claimed only once.
     #[inline(always)]
-    unsafe fn claim<'py>(&self, py: Python<'py>, entry: Entry) -> Held<'py> {
+    unsafe fn claim<'py>(&self, py: Python<'py>, entry: &Entry) -> Held<'py> {
         // SAFETY: the box and the reference were the queue's, and are now ours.
         unsafe {
             let held = self.hold(entry, |object| Bound::from_owned_ptr(py, object));
@@ -140,7 +154,7 @@ impl Store {
     /// # Safety
     /// `entry` is queued here now.
     #[inline]
-    unsafe fn share<'py>(&self, py: Python<'py>, entry: Entry) -> Held<'py> {
+    unsafe fn share<'py>(&self, py: Python<'py>, entry: &Entry) -> Held<'py> {
         // SAFETY: the queue keeps the box and the object alive.
         unsafe { self.hold(entry, |object| Bound::from_borrowed_ptr(py, object)) }
     }
@@ -150,11 +164,11 @@ impl Store {
     #[inline(always)]
     unsafe fn hold<'py>(
         &self,
-        raw: Entry,
+        raw: &Entry,
         reference: impl FnOnce(*mut ffi::PyObject) -> Bound<'py, PyAny>,
     ) -> Held<'py> {
         // SAFETY: the caller's promise.
-        let word = unsafe { Word::of(&raw) };
+        let word = unsafe { Word::of(raw) };
         let item = match word.item() {
             payload::Item::Object(object) => Item::Object(reference(object)),
             payload::Item::Inline(int) => Item::Inline(int),
@@ -166,7 +180,7 @@ impl Store {
         Held {
             priority,
             item,
-            raw,
+            raw: *raw,
         }
     }
 
@@ -176,13 +190,21 @@ impl Store {
     }
 
     /// The entries that the library has dropped since the last call. Must be run to its end.
+    #[inline(always)]
     pub fn take_dropped<'py>(
         &self,
         py: Python<'py>,
     ) -> impl Iterator<Item = (Held<'py>, DropReason)> {
-        let dropped = self.dropped.take().into_iter();
-        // SAFETY: the library drops an entry once, and `take` has made this the only copy.
-        dropped.map(move |(entry, reason)| (unsafe { self.claim(py, entry) }, reason))
+        let mut aside = self.dropped.borrow_mut();
+        // An eviction drops one entry, and leaves the vector's memory for the next.
+        let (one, many) = if aside.len() == 1 {
+            (aside.pop(), Vec::new())
+        } else {
+            (None, mem::take(&mut *aside))
+        };
+        let dropped = one.into_iter().chain(many);
+        // SAFETY: the library drops an entry once, and this is now the only copy.
+        dropped.map(move |(entry, reason)| (unsafe { self.claim(py, &entry) }, reason))
     }
 
     /// Makes room to set `count` entries aside, since the callback cannot report a failure.

@@ -13,6 +13,7 @@ use crate::store::End;
 #[pymethods]
 impl Queue {
     /// Removes and returns the best `(priority, item)`. Raises IndexError if the queue is empty.
+    #[inline(always)]
     pub(super) fn pop<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         self.take(py, End::Best, Held::into_pair)
     }
@@ -145,8 +146,8 @@ impl Queue {
         let Some(entry) = self.store.pop(py, end) else {
             return Err(empty());
         };
-        let shaped = shape(entry, py);
-        self.settle(py).and(shaped)
+        self.settle(py)?;
+        shape(entry, py)
     }
 
     fn take_many<'py>(

@@ -7,6 +7,7 @@ use super::Queue;
 use crate::batch::Batch;
 use crate::errors::{admitted, check};
 use crate::number::{Limit, Number};
+use crate::priority::Key;
 use crate::store::Extras;
 
 #[pymethods]
@@ -15,9 +16,10 @@ impl Queue {
     ///
     /// `sequence` puts a popped entry back in its place, or breaks ties by a key of your own.
     #[pyo3(signature = (priority, item, *, tenant=0, weight=1, sequence=None))]
+    #[inline(always)]
     fn push(
         &self,
-        priority: Number,
+        priority: &Bound<'_, PyAny>,
         item: &Bound<'_, PyAny>,
         tenant: u64,
         weight: u64,
@@ -29,15 +31,11 @@ impl Queue {
             sequence,
             with_id: false,
         };
-        if extras != Extras::NONE {
-            return admitted(self.push_with(priority, item, extras)?.0);
-        }
-        let (status, evicted) = self.store.push_displace(self.store.key(priority)?, item);
-        let mut outcome = self.settle(item.py());
-        if let Some(entry) = evicted {
-            outcome = outcome.and(self.report(item.py(), entry, sbpq::SBPQ_DROP_EVICTED));
-        }
-        outcome.and_then(|()| admitted(status))
+        let status = match self.plain_key(priority, extras) {
+            Some(key) => self.push_plain(key, item)?,
+            None => self.push_with(priority.extract()?, item, extras)?.0,
+        };
+        admitted(status)
     }
 
     /// As `push`, but returns an id for `get`, `cancel` and `reprioritize`, and raises `Full` or
@@ -143,6 +141,24 @@ impl Queue {
 }
 
 impl Queue {
+    /// The key, if the push is a plain one with a usual priority. Runs no Python code.
+    #[inline(always)]
+    pub(super) fn plain_key(&self, priority: &Bound<'_, PyAny>, extras: Extras) -> Option<Key> {
+        if extras == Extras::NONE {
+            self.store.usual_key(priority)
+        } else {
+            None
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn push_plain(&self, key: Key, item: &Bound<'_, PyAny>) -> PyResult<sbpq::Status> {
+        let status = self.store.push_plain(key, item);
+        self.settle(item.py())?;
+        Ok(status)
+    }
+
+    #[inline(never)]
     fn push_with(
         &self,
         priority: Number,

@@ -43,6 +43,7 @@ impl Queue {
     ///
     /// Raises TimeoutError after `timeout` seconds, and `Closed` once the queue is closed and empty.
     #[pyo3(signature = (timeout=None))]
+    #[inline(always)]
     fn pop_wait<'py>(
         &self,
         py: Python<'py>,
@@ -69,9 +70,10 @@ impl Queue {
     /// `Full` or `OverQuota` if the entry would not fit even the empty queue.
     #[pyo3(signature = (priority, item, timeout=None, *, tenant=0, weight=1, sequence=None, with_id=false))]
     #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
+    #[inline(always)]
     fn push_wait(
         &self,
-        priority: Number,
+        priority: &Bound<'_, PyAny>,
         item: &Bound<'_, PyAny>,
         timeout: Option<Timeout>,
         tenant: u64,
@@ -79,21 +81,26 @@ impl Queue {
         sequence: Option<u64>,
         with_id: bool,
     ) -> PyResult<Option<Id>> {
+        let extras = Extras {
+            tenant,
+            weight,
+            sequence,
+            with_id,
+        };
         let need = Need::Room { tenant, weight };
+        if let Some(key) = self.plain_key(priority, extras)
+            && need.is_settled(&self.store)
+        {
+            // It fits now or never will, so it evicts nothing.
+            check(self.push_plain(key, item)?)?;
+            return Ok(None);
+        }
+        let priority = priority.extract()?;
         if !need.is_settled(&self.store) {
             self.store.key(priority)?;
             self.block(item.py(), need, timeout)?;
         }
-        self.push_if_room(
-            priority,
-            item,
-            Extras {
-                tenant,
-                weight,
-                sequence,
-                with_id,
-            },
-        )
+        self.push_if_room(priority, item, extras)
     }
 
     /// As `pop_wait`, for asyncio. Cancelling it, as `asyncio.timeout` does, loses no entry.
@@ -178,7 +185,6 @@ impl Queue {
 }
 
 impl Queue {
-    #[inline]
     fn push_if_room(
         &self,
         priority: Number,

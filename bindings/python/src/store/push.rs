@@ -1,5 +1,8 @@
 //! The calls that put entries in, or move them.
 
+use std::ffi::c_void;
+use std::ptr::null_mut;
+
 use pyo3::prelude::*;
 use sbpq::{Entry, Id, PushOptions, SBPQ_OK, Status};
 
@@ -40,25 +43,53 @@ unsafe fn retain(word: Word) {
     }
 }
 
+/// Makes the payload for `push`, and settles who owns it afterwards.
+#[inline(always)]
+fn offer(
+    key: Key,
+    item: &Bound<'_, PyAny>,
+    with_id: bool,
+    push: impl FnOnce(*mut c_void) -> Status,
+) -> Status {
+    let word = Word::object(item).with_kind(key.kind);
+    let payload = word.into_payload(with_id);
+    let status = push(payload);
+    // SAFETY: `item` is alive, and a refused payload is still ours.
+    unsafe {
+        if status == SBPQ_OK {
+            retain(word);
+        } else if with_id {
+            Word::free_box(payload);
+        }
+    }
+    status
+}
+
 impl Store {
-    /// A plain push. Hands back the entry that it evicts.
     #[inline(always)]
+    pub fn push_plain(&self, key: Key, item: &Bound<'_, PyAny>) -> Status {
+        // SAFETY: see `handle`.
+        offer(key, item, false, |payload| unsafe {
+            sbpq::sbpq_push(self.handle, key.bits, payload)
+        })
+    }
+
+    /// A plain push that hands back the entry that it evicts.
     pub fn push_displace<'py>(
         &self,
         key: Key,
         item: &Bound<'py, PyAny>,
     ) -> (Status, Option<Held<'py>>) {
-        let word = Word::object(item).with_kind(key.kind);
-        let (payload, mut evicted, mut count) = (word.into_payload(false), Entry::default(), 0);
-        // SAFETY: see `handle`. `item` is alive, and a count of 1 hands `evicted` over to us.
-        unsafe {
-            let status =
-                sbpq::sbpq_push_displace(self.handle, key.bits, payload, &mut evicted, &mut count);
-            if status == SBPQ_OK {
-                retain(word);
-            }
-            (status, (count == 1).then(|| self.claim(item.py(), evicted)))
-        }
+        let (mut evicted, mut count) = (Entry::default(), 0);
+        // SAFETY: see `handle`.
+        let status = offer(key, item, false, |payload| unsafe {
+            sbpq::sbpq_push_displace(self.handle, key.bits, payload, &mut evicted, &mut count)
+        });
+        // SAFETY: a count of 1 hands `evicted` over to us.
+        (
+            status,
+            (count == 1).then(|| unsafe { self.claim(item.py(), &evicted) }),
+        )
     }
 
     /// Any push. One that may not evict gives `SBPQ_TIMEOUT` when there is no room now.
@@ -80,28 +111,21 @@ impl Store {
             weight: extras.weight,
             sequence: extras.sequence.unwrap_or(0),
         };
-        let word = Word::object(item).with_kind(key.kind);
-        let payload = word.into_payload(extras.with_id);
         let mut id = 0;
         let id_out = if extras.with_id {
             &raw mut id
         } else {
-            std::ptr::null_mut()
+            null_mut()
         };
-        // SAFETY: see `handle`. `item` is alive, and a refused payload is still ours.
-        unsafe {
-            let status = if may_evict {
+        // SAFETY: see `handle`.
+        let status = offer(key, item, extras.with_id, |payload| unsafe {
+            if may_evict {
                 sbpq::sbpq_push_with(self.handle, key.bits, payload, &options, id_out)
             } else {
                 sbpq::sbpq_push_wait(self.handle, key.bits, payload, &options, id_out, 0)
-            };
-            if status == SBPQ_OK {
-                retain(word);
-            } else if extras.with_id {
-                Word::free_box(payload);
             }
-            (status, id)
-        }
+        });
+        (status, id)
     }
 
     /// Pushes each key with its word, sets `admitted` to 0 or 1 for each, and counts the ones.

@@ -39,7 +39,7 @@ impl Store {
                 End::Worst => sbpq::sbpq_pop_worst(self.handle, &mut entry),
             };
             if status == SBPQ_OK {
-                Some(self.claim(py, entry))
+                Some(self.claim(py, &entry))
             } else {
                 None
             }
@@ -55,7 +55,7 @@ impl Store {
                 End::Best => sbpq::sbpq_peek(self.handle, &mut entry),
                 End::Worst => sbpq::sbpq_peek_worst(self.handle, &mut entry),
             };
-            (status == SBPQ_OK).then(|| self.share(py, entry))
+            (status == SBPQ_OK).then(|| self.share(py, &entry))
         }
     }
 
@@ -63,7 +63,7 @@ impl Store {
         let mut entry = Entry::default();
         // SAFETY: see `handle`. The entry is still queued.
         unsafe {
-            (sbpq::sbpq_get(self.handle, id, &mut entry) == SBPQ_OK).then(|| self.share(py, entry))
+            (sbpq::sbpq_get(self.handle, id, &mut entry) == SBPQ_OK).then(|| self.share(py, &entry))
         }
     }
 
@@ -72,7 +72,7 @@ impl Store {
         // SAFETY: see `handle`. A cancelled entry is ours.
         unsafe {
             (sbpq::sbpq_cancel(self.handle, id, &mut entry) == SBPQ_OK)
-                .then(|| self.claim(py, entry))
+                .then(|| self.claim(py, &entry))
         }
     }
 
@@ -113,7 +113,7 @@ impl Store {
                 popped.extend(
                     page[..count]
                         .iter()
-                        .map(|entry| self.claim(py, entry.assume_init())),
+                        .map(|entry| self.claim(py, entry.assume_init_ref())),
                 );
             }
             if count < PAGE {
@@ -145,7 +145,7 @@ impl Store {
         entries
             .try_reserve_exact(max.min(self.len()))
             .map_err(no_memory)?;
-        self.each(max, |&entry| {
+        self.each(max, |entry| {
             // SAFETY: the entry is queued.
             entries.push(unsafe { self.share(py, entry) });
             PyResult::Ok(())
