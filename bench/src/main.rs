@@ -1,5 +1,6 @@
 //! The benchmark. `suites` races the `library` and its `rivals` on `jobs` made by `inputs`.
 
+mod chart;
 mod inputs;
 mod isolate;
 mod jobs;
@@ -12,6 +13,8 @@ mod rivals;
 mod runner;
 mod suites;
 
+use std::path::Path;
+
 use anyhow::{Context, Result};
 use clap::Parser;
 
@@ -19,18 +22,19 @@ use library::Api;
 use options::Options;
 use runner::Runner;
 
+fn load(path: &Path) -> Result<&'static Api> {
+    // Given a bare name, the loader would search its own folders.
+    Api::load(&std::path::absolute(path)?)
+        .with_context(|| format!("cannot load {}", path.display()))
+}
+
 fn main() -> Result<()> {
     let options = Options::parse();
     isolate::steady_malloc();
-    let load = |path: &std::path::PathBuf| {
-        // An absolute path, or the loader would search its own folders.
-        let api = anyhow::Ok(()).and_then(|()| Ok(Api::load(&path.canonicalize()?)?));
-        api.with_context(|| format!("cannot load {}", path.display()))
-    };
     let builds = options
         .libraries
         .iter()
-        .map(load)
+        .map(|path| load(path))
         .collect::<Result<Vec<_>>>()?;
     for &suite in &options.suites {
         suites::run(suite, &mut Runner::new(&options, &builds, suite.name())?)?;

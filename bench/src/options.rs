@@ -1,5 +1,6 @@
 //! The command line.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum};
@@ -18,7 +19,7 @@ pub struct Options {
     /// Only these sizes
     #[arg(short, long = "size", value_name = "M,N", value_delimiter = ',')]
     pub sizes: Vec<usize>,
-    /// Trials in each cell [default: 7, or fewer for large queues]
+    /// Trials in each cell [default: 5, or fewer for large queues]
     #[arg(short, long, value_parser = clap::value_parser!(u16).range(1..))]
     pub repeats: Option<u16>,
     /// Time the library alone, wherever the results file has the rivals' figures
@@ -27,9 +28,9 @@ pub struct Options {
     /// Only check that all queues agree: one trial, and no timing is shown or kept
     #[arg(long, conflicts_with_all = ["quick", "repeats"])]
     pub check: bool,
-    /// Skip larger queues
+    /// Skip larger cells, and shrink the memory and latency suites to this
     #[arg(long, value_name = "N")]
-    pub max_size: Option<usize>,
+    pub max_size: Option<NonZeroUsize>,
     /// Keeps the latest figures of each cell
     #[arg(
         long,
@@ -41,6 +42,9 @@ pub struct Options {
     /// A job log in Standard Workload Format, for the held-out suite
     #[arg(long, value_name = "PATH")]
     pub swf: Option<PathBuf>,
+    /// Where the chart goes
+    #[arg(long, value_name = "PATH", default_value = "docs/chart.svg")]
+    pub chart: PathBuf,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -63,6 +67,16 @@ pub enum Suite {
     Bulk,
     /// Create, push 16, pop 16, free
     Lifetime,
+    /// Bytes per entry, small queue and tenant, and the two-heap baseline's dead nodes
+    Memory,
+    /// Percentiles of single calls
+    Latency,
+    /// From 100,000 to 10 million entries
+    Growth,
+    /// Inputs that the library is not tuned to
+    HeldOut,
+    /// Time nothing; draw the plain suite's figures from the results file
+    Chart,
 }
 
 impl Suite {
@@ -78,6 +92,10 @@ impl Options {
     pub fn selects(&self, workload: &str, size: usize) -> bool {
         (self.workloads.is_empty() || self.workloads.iter().any(|part| workload.contains(part)))
             && (self.sizes.is_empty() || self.sizes.contains(&size))
-            && self.max_size.is_none_or(|most| size <= most)
+            && self.largest(size) == size
+    }
+
+    pub fn largest(&self, wanted: usize) -> usize {
+        self.max_size.map_or(wanted, |most| wanted.min(most.get()))
     }
 }

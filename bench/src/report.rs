@@ -105,7 +105,9 @@ pub fn print_cells(cells: &[Cell], targets: &[Target]) {
             geometric_mean(cells.iter().map(gain))
         );
     }
-    println!();
+    if !targets.is_empty() {
+        println!();
+    }
 }
 
 pub fn nanoseconds(value: f64) -> String {

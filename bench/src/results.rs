@@ -47,15 +47,21 @@ impl Cell {
             .filter(|figure| figure.role != Role::Library)
     }
 
+    pub fn fastest(&self, among: impl Fn(&Figure) -> bool) -> Option<f64> {
+        self.figures
+            .iter()
+            .filter(|figure| among(figure))
+            .map(|figure| figure.nanoseconds)
+            .reduce(f64::min)
+    }
+
     /// How many times faster the library is than the best of these rivals.
     pub fn ratio(&self, against: Against) -> f64 {
-        let rivals = self
-            .rivals()
-            .filter(|rival| against == Against::All || rival.role == Role::WholeJob);
-        rivals
-            .map(|rival| rival.nanoseconds)
-            .fold(f64::NAN, f64::min)
-            / self.figures[0].nanoseconds
+        let best = self.fastest(|figure| match against {
+            Against::WholeJob => figure.role == Role::WholeJob,
+            Against::All => figure.role != Role::Library,
+        });
+        best.expect("every cell has a whole-job rival") / self.figures[0].nanoseconds
     }
 
     pub fn is(&self, suite: &str, workload: &str, size: usize) -> bool {

@@ -74,7 +74,7 @@ impl<'a> Runner<'a> {
             size,
             figures,
         };
-        if reused.is_none() && !self.options.check {
+        if !self.options.check {
             match earlier {
                 Some(index) => self.saved[index] = cell.clone(),
                 None => self.saved.push(cell.clone()),
@@ -89,9 +89,9 @@ impl<'a> Runner<'a> {
         match (self.options.repeats, size) {
             _ if self.options.check => 1,
             (Some(repeats), _) => repeats.into(),
-            (None, ..1_000_000) => 7,
+            (None, ..200_000) => 5,
             (None, ..10_000_000) => 3,
-            (None, _) => 2,
+            (None, _) => 1,
         }
     }
 

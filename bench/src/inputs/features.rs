@@ -83,7 +83,7 @@ impl Recorder {
     }
 }
 
-/// Of every ten timers about one fires; the others are moved, or cancelled and set again.
+/// In one event of ten a timer fires. In the others one is moved, or cancelled and set again.
 fn timers(size: usize) -> Replay {
     let (mut rng, mut timers, mut now) = (rng(), Recorder::new(size), 0);
     (0..size).for_each(|slot| timers.apply(Verb::Push, slot, rng.u64(..SPAN)));

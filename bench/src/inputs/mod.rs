@@ -1,6 +1,7 @@
 //! Seeded inputs, made in full before any clock starts.
 
 pub mod features;
+pub mod held_out;
 pub mod plain;
 
 use fastrand::Rng;
@@ -39,6 +40,11 @@ pub fn uniform() -> impl FnMut() -> u64 {
 /// Priorities that worsen slowly enough for a queue of this size to admit some and refuse some.
 pub fn rising(size: usize) -> impl FnMut() -> u64 {
     drifting(MIDDLE, (SPAN / (4 * size as u64)) as i64)
+}
+
+/// Priorities that improve so fast that most evict an entry from a full queue of this size.
+pub fn falling(size: usize) -> impl FnMut() -> u64 {
+    drifting(MIDDLE, -((SPAN / size as u64) as i64))
 }
 
 pub fn draw<T>(count: usize, next: impl FnMut() -> T) -> Vec<T> {

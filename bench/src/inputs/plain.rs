@@ -1,6 +1,6 @@
 //! The six plain workloads, and the shapes from which others are made.
 
-use super::{MIDDLE, Plan, SPAN, STRETCH, draw, drifting, rising, stretch, uniform, warm_up};
+use super::{Plan, STRETCH, draw, falling, rising, stretch, uniform, warm_up};
 use crate::jobs::plain::{Burst, Script, Shape};
 use crate::rivals::Ends;
 
@@ -105,11 +105,7 @@ fn levels(size: usize) -> Plan<Script> {
 }
 
 fn evict(size: usize) -> Plan<Script> {
-    steady(
-        Shape::Pushes,
-        size,
-        drifting(MIDDLE, -((SPAN / size as u64) as i64)),
-    )
+    steady(Shape::Pushes, size, falling(size))
 }
 
 /// Each item of a batch counts as a call.

@@ -32,15 +32,6 @@ pub struct PushOptions {
     pub sequence: u64,
 }
 
-#[repr(C)]
-#[derive(Default)]
-pub struct Stats {
-    pub struct_size: u32,
-    pub closed: u32,
-    pub counters: [u64; 14],
-    pub memory_bytes: u64,
-}
-
 macro_rules! api {
     ($($name:ident($($argument:ty),*) $(-> $result:ty)?;)*) => {
         pub struct Api {
@@ -82,7 +73,6 @@ api! {
     set_capacity(Handle, usize) -> Status;
     set_max_weight(Handle, u64) -> Status;
     set_default_quota(Handle, usize) -> Status;
-    get_stats(Handle, &mut Stats) -> Status;
     simd() -> *const c_char;
 }
 

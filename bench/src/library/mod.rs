@@ -7,7 +7,7 @@ use std::mem::MaybeUninit;
 use std::ptr::{null, null_mut};
 
 pub use api::Api;
-use api::{FOREVER, Handle, OK, Options, PushOptions, QUOTA_EVICTS, Stats, Status, THREAD_SAFE};
+use api::{FOREVER, Handle, OK, Options, PushOptions, QUOTA_EVICTS, Status, THREAD_SAFE};
 
 use crate::jobs::Item;
 use crate::jobs::bulk::{Bulk, Entry};
@@ -99,15 +99,6 @@ impl Sbpq {
                 Box::new(Tagged::<false>(queue))
             }
         }
-    }
-
-    pub fn memory_bytes(&self) -> u64 {
-        let mut stats = Stats {
-            struct_size: size_of::<Stats>() as u32,
-            ..Stats::default()
-        };
-        assert_eq!(call!(self, get_stats(&mut stats)), OK);
-        stats.memory_bytes
     }
 
     #[inline]

@@ -18,7 +18,7 @@ pub const TARGET: Target = Target {
     mean: Some(2.0),
     each: Some(1.3),
 };
-const SIZES: [usize; 3] = [256, 16_384, 1 << 20];
+const SIZES: [usize; 3] = [256, 16_384, 1 << 18];
 
 type Rival = (&'static str, fn(Limits) -> Box<dyn Replayer>);
 

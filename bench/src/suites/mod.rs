@@ -2,6 +2,10 @@
 
 mod bulk;
 mod features;
+mod growth;
+mod held_out;
+mod latency;
+mod memory;
 mod plain;
 mod threads;
 
@@ -9,6 +13,7 @@ use anyhow::Result;
 
 use crate::options::Suite;
 use crate::runner::Runner;
+use crate::{chart, results};
 
 pub fn run(suite: Suite, runner: &mut Runner) -> Result<()> {
     match suite {
@@ -21,5 +26,13 @@ pub fn run(suite: Suite, runner: &mut Runner) -> Result<()> {
         Suite::Refusal => bulk::refusal(runner),
         Suite::Bulk => bulk::run(runner),
         Suite::Lifetime => plain::lifetime(runner),
+        Suite::Memory => memory::run(runner),
+        Suite::Latency => latency::run(runner),
+        Suite::Growth => growth::run(runner),
+        Suite::HeldOut => held_out::run(runner),
+        Suite::Chart => chart::draw(
+            &results::load(&runner.options.results)?,
+            &runner.options.chart,
+        ),
     }
 }

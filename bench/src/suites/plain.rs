@@ -10,10 +10,21 @@ use crate::library::Sbpq;
 use crate::race::{Contestant, Trial};
 use crate::report::Target;
 use crate::results::Against;
-use crate::rivals::{ABSL, Ends, PLAIN, Rival};
+use crate::rivals::{ABSL, BRIE, Ends, PLAIN, Rival};
 use crate::runner::Runner;
 
 const RIVALS_CPU: &str = env!("RIVALS_CPU");
+
+/// Whether a rival takes part at a size.
+type Entered = fn(&Rival, usize) -> bool;
+
+pub const LARGE_RIVALS: &str =
+    "Above 65,536 only brie-tree and absl run, the fastest there in the plain suite.";
+
+/// The other rivals would take minutes on large queues, to decide no ratio.
+pub fn whole_job(rival: &Rival, size: usize) -> bool {
+    rival.ends == Ends::Both && (size <= 65_536 || [BRIE, ABSL].contains(&rival.name))
+}
 
 fn trial(queue: &mut dyn Player, plan: &Plan<Script>) -> Trial {
     let setup = plan.setup.iter().fold(Checksum::default(), |sum, script| {
@@ -36,7 +47,7 @@ pub fn cell(
     runner: &mut Runner,
     (name, ends, size): (&str, Ends, usize),
     plan: impl FnOnce() -> Plan<Script>,
-    entered: fn(&Rival) -> bool,
+    entered: Entered,
 ) -> Result<()> {
     if !runner.options.selects(name, size) {
         return Ok(());
@@ -44,7 +55,7 @@ pub fn cell(
     let plan = &plan();
     let rivals = PLAIN
         .iter()
-        .filter(|rival| entered(rival) && rival.serves(ends, size));
+        .filter(|rival| entered(rival, size) && rival.serves(ends, size));
     let rivals = rivals.map(|rival| {
         Contestant::new(rival.name, rival.role(), move || {
             trial(&mut *(rival.make)(size), plan)
@@ -61,7 +72,7 @@ pub fn grid(
     runner: &mut Runner,
     workloads: &[Workload],
     sizes: &[usize],
-    entered: fn(&Rival) -> bool,
+    entered: Entered,
 ) -> Result<()> {
     for &Workload { name, ends, plan } in workloads {
         for &size in sizes {
@@ -74,7 +85,7 @@ pub fn grid(
 fn thirty_cells(
     runner: &mut Runner,
     title: &str,
-    entered: fn(&Rival) -> bool,
+    entered: Entered,
     targets: &[Target],
 ) -> Result<()> {
     grid(runner, &WORKLOADS, &SIZES, entered)?;
@@ -107,7 +118,7 @@ pub fn native(runner: &mut Runner) -> Result<()> {
             each: Some(1.0),
         },
     ];
-    thirty_cells(runner, "Push and pop", |_| true, &targets)
+    thirty_cells(runner, "Push and pop", |_, _| true, &targets)
 }
 
 pub fn avx2(runner: &mut Runner) -> Result<()> {
@@ -121,12 +132,7 @@ pub fn avx2(runner: &mut Runner) -> Result<()> {
         mean: Some(2.0),
         each: None,
     };
-    thirty_cells(
-        runner,
-        "Push and pop on AVX2",
-        |rival| rival.ends == Ends::Both,
-        &[target],
-    )
+    thirty_cells(runner, "Push and pop on AVX2", whole_job, &[target])
 }
 
 pub fn portable(runner: &mut Runner) -> Result<()> {
@@ -139,7 +145,7 @@ pub fn portable(runner: &mut Runner) -> Result<()> {
     thirty_cells(
         runner,
         "Push and pop on the portable path",
-        |rival| rival.name == ABSL,
+        |rival, _| rival.name == ABSL,
         &[target],
     )
 }
@@ -158,7 +164,7 @@ pub fn lifetime(runner: &mut Runner) -> Result<()> {
             calls: STRETCH / SIZE,
         }
     };
-    cell(runner, ("lifetime", Ends::Both, SIZE), plan, |rival| {
+    cell(runner, ("lifetime", Ends::Both, SIZE), plan, |rival, _| {
         rival.name == ABSL
     })?;
     let target = Target {

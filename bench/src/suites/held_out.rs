@@ -1,0 +1,92 @@
+//! The held-out inputs, against the whole-job rivals.
+
+use anyhow::Result;
+
+use super::plain::{LARGE_RIVALS, cell, whole_job};
+use crate::inputs::held_out::{
+    CLUSTERS, DISTRIBUTIONS, NEARLY_SORTED, SKEWED, Source, bursts, read_job_log,
+};
+use crate::inputs::plain::{fill_drain, steady};
+use crate::jobs::plain::Shape;
+use crate::report::Target;
+use crate::results::Against;
+use crate::rivals::Ends;
+use crate::runner::Runner;
+
+const SIZES: [usize; 3] = [40, 500, 10_000];
+const HUGE: usize = 10_000_000;
+
+#[derive(Clone, Copy)]
+enum Calls {
+    FillDrain,
+    Overload,
+}
+
+fn race(
+    runner: &mut Runner,
+    (input, source): (&str, impl Fn() -> Source),
+    calls: Calls,
+    size: usize,
+) -> Result<()> {
+    let (shape, plan): (_, fn(usize, Source) -> _) = match calls {
+        Calls::FillDrain => ("fill-drain", fill_drain),
+        Calls::Overload => ("overload", |size, source| {
+            steady(Shape::Overload, size, source)
+        }),
+    };
+    cell(
+        runner,
+        (&format!("{input}, {shape}"), Ends::Both, size),
+        || plan(size, source()),
+        whole_job,
+    )
+}
+
+fn race_each_way(runner: &mut Runner, input: (&str, impl Fn() -> Source + Copy)) -> Result<()> {
+    for calls in [Calls::FillDrain, Calls::Overload] {
+        SIZES
+            .into_iter()
+            .try_for_each(|size| race(runner, input, calls, size))?;
+    }
+    Ok(())
+}
+
+pub fn run(runner: &mut Runner) -> Result<()> {
+    match &runner.options.swf {
+        Some(path) => {
+            let times = read_job_log(path)?;
+            let repeated = || -> Source {
+                let mut times = times.clone().into_iter().cycle();
+                Box::new(move || times.next().expect("a log has jobs"))
+            };
+            race_each_way(runner, ("job log", repeated))?;
+        }
+        None => eprintln!("held-out: skipping the job log; name one with --swf PATH"),
+    }
+    DISTRIBUTIONS
+        .into_iter()
+        .try_for_each(|input| race_each_way(runner, input))?;
+    for size in SIZES {
+        cell(
+            runner,
+            ("bursts", Ends::Both, size),
+            || bursts(size),
+            whole_job,
+        )?;
+    }
+    race(runner, NEARLY_SORTED, Calls::FillDrain, HUGE)?;
+    race(runner, SKEWED, Calls::FillDrain, HUGE)?;
+    race(runner, CLUSTERS, Calls::Overload, HUGE)?;
+
+    let target = Target {
+        against: Against::WholeJob,
+        mean: Some(2.7),
+        each: Some(1.8),
+    };
+    runner.report(
+        "Held-out inputs",
+        &format!("ns per call. {LARGE_RIVALS}"),
+        &[target],
+    );
+    Ok(())
+}

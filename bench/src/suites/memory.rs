@@ -1,0 +1,189 @@
+//! Bytes held, as `malloc` counts them: its own overhead and a container's spare room included.
+
+use anyhow::Result;
+
+use crate::inputs::plain::script;
+use crate::inputs::{rising, rng};
+use crate::isolate::isolated;
+use crate::jobs::features::{Call, Feature, Limits, Verb};
+use crate::jobs::plain::{Burst, Player, Script, Shape};
+use crate::library::{Api, Sbpq};
+use crate::report::{grouped, print_table, verdict};
+use crate::rivals::bounded::Bounded;
+use crate::rivals::textbook::TwoHeaps;
+use crate::rivals::{Ends, PLAIN};
+use crate::runner::Runner;
+
+fn in_use() -> usize {
+    // SAFETY: it only reads the allocator's counters.
+    let counters = unsafe { libc::mallinfo2() };
+    counters.uordblks + counters.hblkhd
+}
+
+/// The bytes that stay allocated for what `build` makes.
+fn held_by<T>(build: impl FnOnce() -> T) -> Result<usize> {
+    isolated(|| {
+        let before = in_use();
+        std::mem::forget(std::hint::black_box(build()));
+        in_use() - before
+    })
+}
+
+fn played(mut queue: Box<dyn Player>, script: &Script) -> Box<dyn Player> {
+    queue.play(script);
+    queue
+}
+
+pub fn run(runner: &Runner) -> Result<()> {
+    let (api, million) = (runner.builds[0], runner.options.largest(1_000_000));
+    println!("## Memory\n\nBytes as `malloc` counts them, with its overhead.\n");
+    full_queues(api, million)?;
+    tenants(api, million)?;
+    dead_nodes(api, million)
+}
+
+fn full_queues(api: &'static Api, million: usize) -> Result<()> {
+    const SMALL_QUEUES: usize = 1000;
+    let mut rng = rng();
+    let [large, small] = [million, 16].map(|size| script(Shape::Pushes, size, || rng.u64(..)));
+    let measure = |make: &dyn Fn(usize) -> Box<dyn Player>| -> Result<_> {
+        let per_entry = held_by(|| played(make(million), &large))? as f64 / million as f64;
+        let small =
+            held_by(|| (0..SMALL_QUEUES).for_each(|_| std::mem::forget(played(make(16), &small))))?;
+        Ok((per_entry, small / SMALL_QUEUES))
+    };
+    let row = |name: &str, (per_entry, small)| {
+        vec![name.into(), format!("{per_entry:.1}"), grouped(small)]
+    };
+
+    let (per_entry, small) = measure(&|size| Box::new(Sbpq::new(api, size)))?;
+    let mut rows = vec![row("sbpq", (per_entry, small))];
+    for rival in PLAIN.iter().filter(|rival| rival.ends == Ends::Both) {
+        rows.push(row(rival.name, measure(&rival.make)?));
+    }
+    print_table(
+        &[
+            "Queue",
+            &format!("Per entry, {} random ones", grouped(million)),
+            "A queue of 16",
+        ],
+        &rows,
+    );
+    println!(
+        "- Per entry: {per_entry:.1} (target at most 40: {})",
+        verdict(per_entry <= 40.0)
+    );
+    println!(
+        "- A queue of 16: {} (target at most 2,560: {})\n",
+        grouped(small),
+        verdict(small <= 2560)
+    );
+    Ok(())
+}
+
+fn tenants(api: &'static Api, million: usize) -> Result<()> {
+    let (mut rng, mut rows, mut most) = (rng(), Vec::new(), 0);
+    for size in [million / 1000, million / 30, million].map(|size| size.max(1000)) {
+        let push = |operand| Call {
+            priority: rng.u64(..),
+            operand,
+            verb: Verb::Push,
+        };
+        let calls: Vec<_> = (1..=size as u32).map(push).collect();
+        let mut row = vec![grouped(size)];
+        for feature in [Feature::QuotaRefuses, Feature::QuotaEvicts] {
+            let held = held_by(|| {
+                let mut queue = Sbpq::replayer(
+                    api,
+                    Limits {
+                        feature,
+                        size,
+                        limit: 10,
+                    },
+                );
+                queue.replay(&calls);
+                queue
+            })?;
+            most = most.max(held / size);
+            row.push(grouped(held / size));
+        }
+        rows.push(row);
+    }
+    print_table(
+        &[
+            "Tenants with one entry",
+            "Each, if quotas refuse",
+            "Each, if quotas replace",
+        ],
+        &rows,
+    );
+    println!(
+        "- A tenant and its entry: at most {most} (target under 256: {})\n",
+        verdict(most < 256)
+    );
+    Ok(())
+}
+
+fn dead_nodes(api: &'static Api, million: usize) -> Result<()> {
+    const CAPACITY: usize = 100;
+    let ever_better = (0..million as u64).rev().collect();
+    let pairs = vec![Burst { pushes: 1, pops: 1 }; million];
+    let scripts = [
+        (
+            "ever better",
+            Script {
+                shape: Shape::Pushes,
+                priorities: ever_better,
+                ..Script::default()
+            },
+        ),
+        (
+            "each popped at once",
+            Script {
+                priorities: (0..million as u64).collect(),
+                bursts: pairs,
+                ..Script::default()
+            },
+        ),
+        (
+            "overload",
+            script(Shape::Overload, million, rising(CAPACITY)),
+        ),
+    ];
+    let mut rows = Vec::new();
+    for (name, script) in &scripts {
+        let baseline = || Box::new(Bounded::<TwoHeaps>::new(CAPACITY));
+        let mut queue = baseline();
+        queue.play(script);
+        let heaps = &queue.entries.order;
+        let figures = [
+            held_by(|| played(Box::new(Sbpq::new(api, CAPACITY)), script))?,
+            held_by(|| played(baseline(), script))?,
+            heaps.nodes(),
+            heaps.dead_nodes,
+            heaps.clean_ups,
+        ];
+        rows.push(
+            [name.to_string()]
+                .into_iter()
+                .chain(figures.map(grouped))
+                .collect(),
+        );
+    }
+    println!(
+        "After {} pushes to a queue of capacity {CAPACITY}:\n",
+        grouped(million)
+    );
+    print_table(
+        &[
+            "Pushes",
+            "sbpq, bytes",
+            "Two heaps, bytes",
+            "Nodes",
+            "Dead nodes",
+            "Clean-ups",
+        ],
+        &rows,
+    );
+    Ok(())
+}
