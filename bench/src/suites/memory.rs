@@ -20,18 +20,29 @@ fn in_use() -> usize {
     counters.uordblks + counters.hblkhd
 }
 
-/// The bytes that stay allocated for what `build` makes.
-fn held_by<T>(build: impl FnOnce() -> T) -> Result<usize> {
+/// The bytes that `work` leaves allocated.
+fn left_by(work: impl FnOnce()) -> Result<usize> {
     isolated(|| {
         let before = in_use();
-        std::mem::forget(std::hint::black_box(build()));
+        work();
         in_use() - before
     })
 }
 
-fn played(mut queue: Box<dyn Player>, script: &Script) -> Box<dyn Player> {
+fn leak<T>(queue: T) {
+    std::mem::forget(std::hint::black_box(queue));
+}
+
+/// A rival's box holds the rival itself, but around the library's handle it would be an extra.
+fn play_and_leak_library(api: &'static Api, capacity: usize, script: &Script) {
+    let mut queue = Sbpq::new(api, capacity);
     queue.play(script);
-    queue
+    leak(queue);
+}
+
+fn play_and_leak(mut queue: Box<dyn Player>, script: &Script) {
+    queue.play(script);
+    leak(queue);
 }
 
 pub fn run(runner: &Runner) -> Result<()> {
@@ -46,20 +57,22 @@ fn full_queues(api: &'static Api, million: usize) -> Result<()> {
     const SMALL_QUEUES: usize = 1000;
     let mut rng = rng();
     let [large, small] = [million, 16].map(|size| script(Shape::Pushes, size, || rng.u64(..)));
-    let measure = |make: &dyn Fn(usize) -> Box<dyn Player>| -> Result<_> {
-        let per_entry = held_by(|| played(make(million), &large))? as f64 / million as f64;
-        let small =
-            held_by(|| (0..SMALL_QUEUES).for_each(|_| std::mem::forget(played(make(16), &small))))?;
+    let measure = |fill: &dyn Fn(usize, &Script)| -> Result<_> {
+        let per_entry = left_by(|| fill(million, &large))? as f64 / million as f64;
+        let small = left_by(|| (0..SMALL_QUEUES).for_each(|_| fill(16, &small)))?;
         Ok((per_entry, small / SMALL_QUEUES))
     };
     let row = |name: &str, (per_entry, small)| {
         vec![name.into(), format!("{per_entry:.1}"), grouped(small)]
     };
 
-    let (per_entry, small) = measure(&|size| Box::new(Sbpq::new(api, size)))?;
+    let (per_entry, small) = measure(&|size, script| play_and_leak_library(api, size, script))?;
     let mut rows = vec![row("sbpq", (per_entry, small))];
     for rival in PLAIN.iter().filter(|rival| rival.ends == Ends::Both) {
-        rows.push(row(rival.name, measure(&rival.make)?));
+        rows.push(row(
+            rival.name,
+            measure(&|size, script| play_and_leak((rival.make)(size), script))?,
+        ));
     }
     print_table(
         &[
@@ -92,7 +105,7 @@ fn tenants(api: &'static Api, million: usize) -> Result<()> {
         let calls: Vec<_> = (1..=size as u32).map(push).collect();
         let mut row = vec![grouped(size)];
         for feature in [Feature::QuotaRefuses, Feature::QuotaEvicts] {
-            let held = held_by(|| {
+            let held = left_by(|| {
                 let mut queue = Sbpq::replayer(
                     api,
                     Limits {
@@ -102,7 +115,7 @@ fn tenants(api: &'static Api, million: usize) -> Result<()> {
                     },
                 );
                 queue.replay(&calls);
-                queue
+                leak(queue);
             })?;
             most = most.max(held / size);
             row.push(grouped(held / size));
@@ -157,8 +170,8 @@ fn dead_nodes(api: &'static Api, million: usize) -> Result<()> {
         queue.play(script);
         let heaps = &queue.entries.order;
         let figures = [
-            held_by(|| played(Box::new(Sbpq::new(api, CAPACITY)), script))?,
-            held_by(|| played(baseline(), script))?,
+            left_by(|| play_and_leak_library(api, CAPACITY, script))?,
+            left_by(|| play_and_leak(baseline(), script))?,
             heaps.nodes(),
             heaps.dead_nodes,
             heaps.clean_ups,
