@@ -116,7 +116,7 @@ def hold_waiting_sbpq(start: list[int], steps: list[int]) -> Run:
     yield q.pop_many
 
 
-def hold_waiting_stdlib(start: list[int], steps: list[int]) -> Run:
+def hold_stdlib(start: list[int], steps: list[int]) -> Run:
     q: queue.PriorityQueue[tuple[int, int, int]] = queue.PriorityQueue(len(start))
     count = itertools.count(len(start))
     for entry in triples(start):
@@ -230,6 +230,7 @@ def rows(sizes: list[int], calls: int, elements: int) -> Iterator[Row]:
         yield Row("fill-drain", size, 2 * size * len(rounds), (rounds,), runs)
     for size in sizes:
         holds = {"sbpq": hold_sbpq, "heapq": hold_heapq, "SortedList": hold_sorted}
+        holds["PriorityQueue"] = hold_stdlib
         yield Row("hold", size, 2 * calls, (uniform(size), uniform(calls)), holds)
     keep = {"sbpq": keep_best_sbpq, "heapq": keep_best_heapq, "SortedList": keep_best_sorted}
     for size in sizes:
@@ -241,7 +242,7 @@ def rows(sizes: list[int], calls: int, elements: int) -> Iterator[Row]:
         batch = {**keep, "sbpq": keep_best_batch}
         yield Row("top-k of a list, `push_many`", size, len(stream[1]), stream, batch)
     for size in (16, 4096):
-        waiting = {"sbpq": hold_waiting_sbpq, "PriorityQueue": hold_waiting_stdlib}
+        waiting = {"sbpq": hold_waiting_sbpq, "PriorityQueue": hold_stdlib}
         yield Row("hold, blocking calls", size, 2 * calls, (uniform(size), uniform(calls)), waiting)
         threads = {"sbpq": two_threads_sbpq, "PriorityQueue": two_threads_stdlib}
         yield Row("1 + 1 threads", size, 2 * calls, (size, uniform(calls)), threads)

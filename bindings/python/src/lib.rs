@@ -1,12 +1,13 @@
 //! The `sbpq._native` extension module: the library's C functions as one Python class.
 //!
 //! Each module knows only those before it: `number` and `priority` turn Python's numbers into keys,
-//! `payload` packs an item into a word, `store` makes the C calls, `array`, `batch` and `waiters`
-//! serve particular methods, and `queue` is the class.
+//! `payload` packs an item into a word, `store` makes the C calls, `array` and `batch` serve
+//! `push_many`, `waiters` and `handoff` serve the waits, and `queue` is the class.
 
 mod array;
 mod batch;
 mod errors;
+mod handoff;
 mod number;
 mod payload;
 mod priority;

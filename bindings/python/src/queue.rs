@@ -12,6 +12,7 @@ use pyo3::types::{PyString, PyTuple};
 use pyo3::{PyTraverseError, PyVisit, intern};
 use sbpq::DropReason;
 
+use crate::handoff::Handoff;
 use crate::number::Limit;
 use crate::priority::PriorityType;
 use crate::records::Item;
@@ -33,6 +34,7 @@ mod wait;
 pub struct Queue {
     store: Store,
     waiters: Waiters,
+    handoff: Handoff,
     on_drop: RefCell<Option<Py<PyAny>>>,
     /// The library has no call to read these two back.
     default_quota: Cell<usize>,
@@ -64,6 +66,7 @@ impl Queue {
         let queue = Self {
             store: Store::new(Limit::count(capacity), priority_type, quota_evicts)?,
             waiters: Waiters::default(),
+            handoff: Handoff::default(),
             on_drop: RefCell::default(),
             default_quota: Cell::new(Limit::count(default_quota)),
             quota_evicts,

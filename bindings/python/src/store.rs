@@ -38,6 +38,8 @@ pub struct Store {
     pub priority_type: PriorityType,
     /// The kind of every queued entry that has a wide key.
     wide: Cell<Kind>,
+    /// Whether any quota was ever set.
+    has_quotas: Cell<bool>,
 }
 
 unsafe extern "C" fn set_aside(context: *mut c_void, entry: *const Entry, reason: DropReason) {
@@ -68,6 +70,7 @@ impl Store {
             dropped,
             priority_type,
             wide: Cell::new(Kind::Int),
+            has_quotas: Cell::new(false),
         })
     }
 

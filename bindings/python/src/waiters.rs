@@ -21,19 +21,13 @@ pub enum Need {
 }
 
 impl Need {
-    /// Whether the library would answer at once, with success or for good. Trying the push instead
-    /// would count a rejection on each look.
+    /// Whether the wait is over, with success or for good.
     #[inline]
     pub fn is_settled(self, store: &Store) -> bool {
-        let Self::Room { tenant, weight } = self else {
-            return store.len() > 0 || store.stats().closed != 0;
-        };
-        let (all, own, weight) = (store.stats(), store.tenant_stats(tenant), weight.max(1));
-        let now =
-            all.len < all.capacity && own.len < own.quota && weight <= all.max_weight - all.weight;
-        let never =
-            all.closed != 0 || all.capacity == 0 || own.quota == 0 || weight > all.max_weight;
-        now || never
+        match self {
+            Self::Entry => store.len() > 0 || store.stats().closed != 0,
+            Self::Room { tenant, weight } => store.answers_push(tenant, weight),
+        }
     }
 }
 

@@ -218,7 +218,7 @@ impl Queue {
                 break;
             };
             let ticket = self.waiters.join(need, 0, Waker::Thread(thread::current()));
-            py.detach(|| thread::park_timeout(left.min(longest_sleep)));
+            self.handoff.sleep(py, need, left.min(longest_sleep));
             self.waiters.leave(ticket);
             if let Err(interrupt) = py.check_signals() {
                 return self.settle(py).and(Err(interrupt));

@@ -13,6 +13,7 @@ impl Store {
         unsafe { sbpq::sbpq_len(self.handle) }
     }
 
+    #[inline]
     pub fn stats(&self) -> Stats {
         let mut stats = Stats {
             struct_size: size_of::<Stats>() as u32,
@@ -32,6 +33,21 @@ impl Store {
         // SAFETY: see `handle`.
         unsafe { sbpq::sbpq_get_tenant_stats(self.handle, tenant, &mut stats) };
         stats
+    }
+
+    /// Whether the library would answer `sbpq_push_wait` at once, with success or for good. Trying the
+    /// push instead would count a rejection on each look.
+    #[inline]
+    pub fn answers_push(&self, tenant: u64, weight: u64) -> bool {
+        let (all, weight) = (self.stats(), weight.max(1));
+        let mut now = all.len < all.capacity && weight <= all.max_weight - all.weight;
+        let mut never = all.closed != 0 || all.capacity == 0 || weight > all.max_weight;
+        if self.has_quotas.get() {
+            let own = self.tenant_stats(tenant);
+            now &= own.len < own.quota;
+            never |= own.quota == 0;
+        }
+        now || never
     }
 
     pub fn tenants(&self) -> PyResult<Vec<u64>> {
@@ -63,11 +79,13 @@ impl Store {
     }
 
     pub fn set_default_quota(&self, quota: usize) -> PyResult<()> {
+        self.has_quotas.update(|has| has || quota != usize::MAX);
         // SAFETY: see `handle`.
         check(unsafe { sbpq::sbpq_set_default_quota(self.handle, quota) })
     }
 
     pub fn set_quota(&self, tenant: u64, quota: usize) -> PyResult<()> {
+        self.has_quotas.update(|has| has || quota != usize::MAX);
         // SAFETY: see `handle`.
         check(unsafe { sbpq::sbpq_set_quota(self.handle, tenant, quota) })
     }
