@@ -15,22 +15,20 @@ impl Queue {
     /// Removes and returns the best `(priority, item)`. Raises IndexError if the queue is empty.
     #[inline(always)]
     pub(super) fn pop<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        self.take(py, End::Best, Held::into_pair)
+        self.pop_pair(py, End::Best)
     }
 
     /// As `pop`, for the worst entry: the newest of those with the highest priority.
     fn pop_worst<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        self.take(py, End::Worst, Held::into_pair)
+        self.pop_pair(py, End::Worst)
     }
 
     /// As `pop` or `pop_worst`, but returns the whole `Entry`.
     #[pyo3(signature = (*, worst=false))]
     fn pop_entry<'py>(&self, py: Python<'py>, worst: bool) -> PyResult<Bound<'py, PyAny>> {
-        self.take(
-            py,
-            if worst { End::Worst } else { End::Best },
-            Held::into_entry,
-        )
+        let entry = self.store.pop(py, if worst { End::Worst } else { End::Best }).ok_or_else(empty)?;
+        self.settle(py)?;
+        entry.into_entry(py)
     }
 
     /// Removes the best `count` entries, or all, and returns them as `(priority, item)` in order.
@@ -137,17 +135,10 @@ impl Queue {
 
 impl Queue {
     #[inline(always)]
-    fn take<'py>(
-        &self,
-        py: Python<'py>,
-        end: End,
-        shape: impl FnOnce(Held<'py>, Python<'py>) -> PyResult<Bound<'py, PyAny>>,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        let Some(entry) = self.store.pop(py, end) else {
-            return Err(empty());
-        };
+    fn pop_pair<'py>(&self, py: Python<'py>, end: End) -> PyResult<Bound<'py, PyAny>> {
+        let Some(entry) = self.store.pop(py, end) else { return Err(empty()) };
         self.settle(py)?;
-        shape(entry, py)
+        entry.into_pair(py)
     }
 
     fn take_many<'py>(
