@@ -26,7 +26,10 @@ impl Queue {
     /// As `pop` or `pop_worst`, but returns the whole `Entry`.
     #[pyo3(signature = (*, worst=false))]
     fn pop_entry<'py>(&self, py: Python<'py>, worst: bool) -> PyResult<Bound<'py, PyAny>> {
-        let entry = self.store.pop(py, if worst { End::Worst } else { End::Best }).ok_or_else(empty)?;
+        let entry = self
+            .store
+            .pop(py, if worst { End::Worst } else { End::Best })
+            .ok_or_else(empty)?;
         self.settle(py)?;
         entry.into_entry(py)
     }
@@ -136,7 +139,9 @@ impl Queue {
 impl Queue {
     #[inline(always)]
     fn pop_pair<'py>(&self, py: Python<'py>, end: End) -> PyResult<Bound<'py, PyAny>> {
-        let Some(entry) = self.store.pop(py, end) else { return Err(empty()) };
+        let Some(entry) = self.store.pop(py, end) else {
+            return Err(empty());
+        };
         self.settle(py)?;
         entry.into_pair(py)
     }
