@@ -4,7 +4,7 @@
 //! its kind, and a payload cannot change, so its payload points to a boxed word instead.
 
 use std::ffi::c_void;
-use std::ptr;
+use std::ptr::{self, NonNull};
 
 use pyo3::ffi;
 use pyo3::prelude::*;
@@ -69,13 +69,18 @@ impl Word {
         }
     }
 
-    /// The payload for a push. With an id, `free_box` must follow its refusal or its leaving.
+    /// The payload for a push, or `None` when memory has run out. With an id, `free_box` must follow
+    /// its refusal or its leaving.
     #[inline]
-    pub fn into_payload(self, with_id: bool) -> *mut c_void {
-        if with_id {
-            Box::into_raw(Box::new(self)).cast()
-        } else {
-            self.0
+    pub fn into_payload(self, _attached: Python<'_>, with_id: bool) -> Option<*mut c_void> {
+        if !with_id {
+            return Some(self.0);
+        }
+        // SAFETY: attached, and the block is large and aligned enough. `Box::new` could only abort.
+        unsafe {
+            let boxed = NonNull::new(ffi::PyMem_Malloc(size_of::<Self>()))?;
+            boxed.cast().write(self);
+            Some(boxed.as_ptr())
         }
     }
 
@@ -99,10 +104,10 @@ impl Word {
     }
 
     /// # Safety
-    /// `payload` came from `into_payload(true)` and is not used again.
+    /// Attached, and `payload` came from `into_payload` with an id and is not used again.
     pub unsafe fn free_box(payload: *mut c_void) {
         // SAFETY: `into_payload` made this box.
-        drop(unsafe { Box::from_raw(payload.cast::<Self>()) });
+        unsafe { ffi::PyMem_Free(payload) }
     }
 }
 

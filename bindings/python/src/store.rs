@@ -40,6 +40,8 @@ pub struct Store {
     wide: Cell<Kind>,
     /// Whether any quota was ever set.
     has_quotas: Cell<bool>,
+    /// Whether an item was ever admitted that could be part of a reference cycle.
+    has_containers: Cell<bool>,
 }
 
 unsafe extern "C" fn set_aside(context: *mut c_void, entry: *const Entry, reason: DropReason) {
@@ -70,7 +72,7 @@ impl Store {
             dropped,
             priority_type,
             wide: Cell::new(Kind::Int),
-            has_quotas: Cell::new(false),
+            has_quotas: Cell::new(false), has_containers: Cell::new(false),
         })
     }
 

@@ -45,3 +45,17 @@ def test_from_a_git_url(install, root, monkeypatch, tmp_path):
         shutil.copytree(built, tmp_path / "target")
     monkeypatch.setenv("CARGO_TARGET_DIR", str(tmp_path / "target"))
     install(f"git+{root.as_uri()}#subdirectory=bindings/python")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="ELF resolves symbols across libraries")
+def test_another_libsbpq_in_the_process_is_not_called(run, program, tmp_path):
+    other = tmp_path / "libsbpq.so"
+    source = "#include <stdlib.h>\nvoid sbpq_free(void) { abort(); }"
+    run("cc", "-shared", "-fPIC", "-o", other, "-xc", "-", input=source)
+    output = program(f"""
+        import ctypes
+        ctypes.CDLL({str(other)!r}, ctypes.RTLD_GLOBAL)
+        import sbpq
+        print(len(sbpq.Queue()))
+    """)
+    assert output == "0\n"

@@ -112,7 +112,13 @@ def test_the_collector_is_told_of_each_reference_once():
     for thing in things[900:]:
         q.push_with_id(1, thing)
     q.push_many(range(100))
-    assert [it for it in gc.get_referents(q) if it is not sbpq.Queue] == [print, *things]
+    assert gc.get_referents(q) == [sbpq.Queue, print, *things]
+
+
+def test_the_collector_does_not_walk_a_queue_that_cannot_be_in_a_cycle():
+    q = sbpq.Queue()
+    q.push_many(range(3), ["text", 0.5, None])
+    assert gc.get_referents(q) == [sbpq.Queue]
 
 
 @pytest.mark.parametrize(
@@ -127,7 +133,7 @@ def test_the_collector_is_told_of_each_reference_once():
 )
 def test_cycles_are_collected(tie):
     # A weak reference would not do: the collector clears those before it breaks a cycle.
-    q, thing = sbpq.Queue(), Thing()
+    q, thing = sbpq.Queue(), object()
     alone = sys.getrefcount(thing)
     q.push(0, thing)
     tie(q)
@@ -211,20 +217,23 @@ def test_exit_with_entries_waiters_and_a_busy_handler(program):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits the address space")
-def test_running_out_of_memory_loses_nothing(program):
-    output = program("""
+@pytest.mark.parametrize("push", ["push", "push_with_id"])
+@pytest.mark.parametrize("megabytes", [20, 23, 26, 29])
+def test_running_out_of_memory_loses_nothing(program, push, megabytes):
+    output = program(f"""
         import os, resource, sbpq
         used = int(os.read(os.open("/proc/self/statm", os.O_RDONLY), 99).split()[0]) * resource.getpagesize()
-        resource.setrlimit(resource.RLIMIT_AS, (used + 30_000_000,) * 2)
-        q, count = sbpq.Queue(), 0
+        q, unlimited = sbpq.Queue(), resource.getrlimit(resource.RLIMIT_AS)
+        resource.setrlimit(resource.RLIMIT_AS, (used + {megabytes} * 10**6, unlimited[1]))
         try:
-            while q.push(1, None):
-                count += 1
+            while True:
+                q.{push}(1, None)
         except MemoryError:
             pass
         try:
             list(q)
         except MemoryError:
-            print(len(q) == count > 0, q.pop())
+            resource.setrlimit(resource.RLIMIT_AS, unlimited)
+            print(len(q) == q.stats().admitted > 0, q.pop())
     """)
     assert output == "True (1, None)\n"

@@ -6,6 +6,7 @@ use pyo3::types::PyList;
 use sbpq::Id;
 
 use super::Queue;
+use crate::errors::no_memory;
 use crate::number::{Limit, Number};
 use crate::records::{self, Held};
 use crate::store::End;
@@ -122,7 +123,8 @@ impl Queue {
                 .call1((entry.clone().into_entry(py)?,))?
                 .is_truthy()?
             {
-                chosen.push(entry);
+                chosen.try_reserve(1).map_err(no_memory)?;
+chosen.push(entry);
             }
         }
         let count = self.store.remove(&chosen)?;

@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 use std::ptr::null_mut;
 
+use pyo3::ffi;
 use pyo3::prelude::*;
 use sbpq::{Entry, Id, PushOptions, SBPQ_OK, Status};
 
@@ -31,45 +32,43 @@ impl Extras {
     };
 }
 
-/// Gives the queue its reference to an item that it has admitted.
-///
-/// # Safety
-/// Attached, and the word's object is alive.
-#[inline]
-unsafe fn retain(word: Word) {
-    if let Item::Object(object) = word.item() {
+impl Store {
+    /// Gives the queue its reference to an item that it has admitted.
+    ///
+    /// # Safety
+    /// Attached, and the word's object is alive.
+    #[inline(always)]
+    unsafe fn retain(&self, word: Word) {
+        let Item::Object(object) = word.item() else { return };
         // SAFETY: the caller's promise.
-        unsafe { pyo3::ffi::Py_INCREF(object) }
-    }
-}
-
-/// Makes the payload for `push`, and settles who owns it afterwards.
-#[inline(always)]
-fn offer(
-    key: Key,
-    item: &Bound<'_, PyAny>,
-    with_id: bool,
-    push: impl FnOnce(*mut c_void) -> Status,
-) -> Status {
-    let word = Word::object(item).with_kind(key.kind);
-    let payload = word.into_payload(with_id);
-    let status = push(payload);
-    // SAFETY: `item` is alive, and a refused payload is still ours.
-    unsafe {
-        if status == SBPQ_OK {
-            retain(word);
-        } else if with_id {
-            Word::free_box(payload);
+        unsafe {
+            ffi::Py_INCREF(object);
+            if ffi::PyType_IS_GC(ffi::Py_TYPE(object)) != 0 {
+                self.has_containers.set(true);
+            }
         }
     }
-    status
-}
 
-impl Store {
+    /// Makes the payload for `push`, and settles who owns it afterwards.
+    #[inline(always)]
+    fn offer(&self, key: Key, item: &Bound<'_, PyAny>, with_id: bool, push: impl FnOnce(*mut c_void) -> Status) -> Status {
+        let word = Word::object(item).with_kind(key.kind);
+        let Some(payload) = word.into_payload(item.py(), with_id) else { return sbpq::SBPQ_NO_MEMORY };
+        let status = push(payload);
+        // SAFETY: `item` is alive, and a refused payload is still ours.
+        unsafe {
+            if status == SBPQ_OK {
+                self.retain(word);
+            } else if with_id {
+                Word::free_box(payload);
+            }
+        }
+        status
+    }
     #[inline(always)]
     pub fn push_plain(&self, key: Key, item: &Bound<'_, PyAny>) -> Status {
         // SAFETY: see `handle`.
-        offer(key, item, false, |payload| unsafe {
+        self.offer(key, item, false, |payload| unsafe {
             sbpq::sbpq_push(self.handle, key.bits, payload)
         })
     }
@@ -82,7 +81,7 @@ impl Store {
     ) -> (Status, Option<Held<'py>>) {
         let (mut evicted, mut count) = (Entry::default(), 0);
         // SAFETY: see `handle`.
-        let status = offer(key, item, false, |payload| unsafe {
+        let status = self.offer(key, item, false, |payload| unsafe {
             sbpq::sbpq_push_displace(self.handle, key.bits, payload, &mut evicted, &mut count)
         });
         // SAFETY: a count of 1 hands `evicted` over to us.
@@ -118,7 +117,7 @@ impl Store {
             null_mut()
         };
         // SAFETY: see `handle`.
-        let status = offer(key, item, extras.with_id, |payload| unsafe {
+        let status = self.offer(key, item, extras.with_id, |payload| unsafe {
             if may_evict {
                 sbpq::sbpq_push_with(self.handle, key.bits, payload, &options, id_out)
             } else {
@@ -150,7 +149,7 @@ impl Store {
             if flags.iter().fold(0, |any, flag| any | flag) != 0 {
                 for (&word, _) in words.iter().zip(flags).filter(|(_, flag)| **flag != 0) {
                     // SAFETY: the caller's promise. If it was evicted since, it is only set aside.
-                    unsafe { retain(word) };
+                    unsafe { self.retain(word) };
                     count += 1;
                 }
             }

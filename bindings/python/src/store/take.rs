@@ -155,6 +155,11 @@ impl Store {
 
     /// Reports each reference that the queue owns to the collector. Allocates nothing.
     pub fn traverse(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        // The collector paces itself by the containers it knows, so a long walk over numbers and
+        // strings would come far too often.
+        if !self.has_containers.get() {
+            return Ok(());
+        }
         self.each(usize::MAX, |entry| {
             // SAFETY: the entry is queued.
             let Item::Object(object) = unsafe { Word::of(entry) }.item() else {
