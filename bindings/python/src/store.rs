@@ -72,7 +72,8 @@ impl Store {
             dropped,
             priority_type,
             wide: Cell::new(Kind::Int),
-            has_quotas: Cell::new(false), has_containers: Cell::new(false),
+            has_quotas: Cell::new(false),
+            has_containers: Cell::new(false),
         })
     }
 

@@ -124,7 +124,7 @@ impl Queue {
                 .is_truthy()?
             {
                 chosen.try_reserve(1).map_err(no_memory)?;
-chosen.push(entry);
+                chosen.push(entry);
             }
         }
         let count = self.store.remove(&chosen)?;

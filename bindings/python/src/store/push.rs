@@ -39,7 +39,9 @@ impl Store {
     /// Attached, and the word's object is alive.
     #[inline(always)]
     unsafe fn retain(&self, word: Word) {
-        let Item::Object(object) = word.item() else { return };
+        let Item::Object(object) = word.item() else {
+            return;
+        };
         // SAFETY: the caller's promise.
         unsafe {
             ffi::Py_INCREF(object);
@@ -51,9 +53,17 @@ impl Store {
 
     /// Makes the payload for `push`, and settles who owns it afterwards.
     #[inline(always)]
-    fn offer(&self, key: Key, item: &Bound<'_, PyAny>, with_id: bool, push: impl FnOnce(*mut c_void) -> Status) -> Status {
+    fn offer(
+        &self,
+        key: Key,
+        item: &Bound<'_, PyAny>,
+        with_id: bool,
+        push: impl FnOnce(*mut c_void) -> Status,
+    ) -> Status {
         let word = Word::object(item).with_kind(key.kind);
-        let Some(payload) = word.into_payload(item.py(), with_id) else { return sbpq::SBPQ_NO_MEMORY };
+        let Some(payload) = word.into_payload(item.py(), with_id) else {
+            return sbpq::SBPQ_NO_MEMORY;
+        };
         let status = push(payload);
         // SAFETY: `item` is alive, and a refused payload is still ours.
         unsafe {
