@@ -1,7 +1,7 @@
 """Uses the plain shared library from another language, with no binding and no callback.
 
-The values stay in a dict, and the payload is the key. `sbpq_push_displace` hands back the entry that
-a push evicts, so the program always knows which value to let go.
+The values stay in a dict, and the payload is the key. `sbpq_push_displace` hands back the entry
+that a push evicts, so the program always knows which value to let go.
 
     make && python3 examples/ctypes_displace.py build/native/libsbpq.so
 """

@@ -1,6 +1,6 @@
 """Times sbpq beside the usual choices in Python, and prints a Markdown table of ratios.
 
-Every contestant in a row gets the same input and must give the same answer. `--quick` only checks that.
+Every contestant in a row gets the same input and must give the same answer.
 """
 
 import argparse
@@ -277,7 +277,7 @@ def measure(row: Row, repeats: int) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="small inputs, timed once")
+    parser.add_argument("--quick", action="store_true", help="only check the answers")
     parser.add_argument("--only", default="", help="only the workloads whose name contains this")
     options = parser.parse_args()
     plan = (
@@ -289,7 +289,8 @@ def main() -> None:
     print(
         f"Python {platform.python_version()}, sbpq {sbpq.__version__} ({sbpq.simd()}), "
         f"NumPy {np.__version__}, sortedcontainers {sortedcontainers.__version__}, "
-        f"{os.cpu_count()} cores. A ratio is the rival's time over sbpq's: above 1, sbpq is faster.\n"
+        f"{os.cpu_count()} cores. "
+        "A ratio is the rival's time over sbpq's: above 1, sbpq is faster.\n"
     )
     print("| Workload | Capacity | sbpq, ns per call or element |", " | ".join(RIVALS), "|")
     print("|---|" + "--:|" * (2 + len(RIVALS)))

@@ -36,7 +36,7 @@ def main() -> None:
         ) as cluster,
         Client(cluster) as client,  # type: ignore[no-untyped-call]
     ):
-        for best in client.gather(client.map(best_of, range(SHARDS))):  # type: ignore[no-untyped-call]
+        for best in client.gather(client.map(best_of, range(SHARDS))):
             merged.merge(best)
 
     alone: sbpq.Queue[int] = sbpq.Queue(K)

@@ -15,8 +15,8 @@ import os, sys
 from socket import SOCK_STREAM
 def audit(event, arguments):
     if event in ("socket.bind", "socket.connect", "socket.sendto"):
-        address = arguments[1]
-        if isinstance(address, tuple) and (address[0] != "127.0.0.1" or arguments[0].type != SOCK_STREAM):
+        socket, address = arguments
+        if isinstance(address, tuple) and (address[0], socket.type) != ("127.0.0.1", SOCK_STREAM):
             os.write(2, f"{event} {address}".encode())
             os._exit(1)
 sys.addaudithook(audit)

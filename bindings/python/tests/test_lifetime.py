@@ -221,8 +221,9 @@ def test_exit_with_entries_waiters_and_a_busy_handler(program):
 @pytest.mark.parametrize("megabytes", [20, 23, 26, 29])
 def test_running_out_of_memory_loses_nothing(program, push, megabytes):
     output = program(f"""
-        import os, resource, sbpq
-        used = int(os.read(os.open("/proc/self/statm", os.O_RDONLY), 99).split()[0]) * resource.getpagesize()
+        import resource, sbpq
+        with open("/proc/self/statm") as statm:
+            used = int(statm.read().split()[0]) * resource.getpagesize()
         q, unlimited = sbpq.Queue(), resource.getrlimit(resource.RLIMIT_AS)
         resource.setrlimit(resource.RLIMIT_AS, (used + {megabytes} * 10**6, unlimited[1]))
         try:
