@@ -1,8 +1,8 @@
 # Tests and times the Go package against this checkout's library, installed under build/.
 
-export SBPQ_PREFIX := $(abspath ../../build/go)
-export PKG_CONFIG_PATH := $(SBPQ_PREFIX)/lib/pkgconfig
-export CGO_LDFLAGS := -Wl,-rpath,$(SBPQ_PREFIX)/lib
+prefix := $(abspath ../../build/go)
+export PKG_CONFIG_PATH := $(prefix)/lib/pkgconfig
+export CGO_LDFLAGS := -Wl,-rpath,$(prefix)/lib
 
 .PHONY: test lint bench library
 
@@ -16,10 +16,11 @@ test: library
 lint: library
 	@unformatted=$$(gofmt -d .) && test -z "$$unformatted" || { echo "$$unformatted"; exit 1; }
 	go vet ./...
+	staticcheck ./...
 	$(CC) -fsyntax-only -Wall -Wextra -Werror $$(pkg-config --cflags sbpq) internal/native/shim.c
 
 bench: library
 	@go run ./internal/bench $(ARGS)
 
 library:
-	@$(MAKE) -s -C ../.. install PREFIX="$(SBPQ_PREFIX)" >&2
+	@$(MAKE) -s -C ../.. install PREFIX="$(prefix)" >&2

@@ -49,7 +49,7 @@ func (q *Queue[T]) setLimit(change func() native.Status) error {
 }
 
 // Reserve allocates now what that many entries of tenant 0 and weight 1 will need, in C and in Go.
-// It returns [ErrNoMemory] if the C library cannot.
+// It returns [ErrNoMemory] if the C library cannot. The Go part is a slice of T, and fails as make does.
 func (q *Queue[T]) Reserve(entries int) error {
 	if err := checkSize("the number of entries", entries); err != nil {
 		return err
@@ -59,8 +59,8 @@ func (q *Queue[T]) Reserve(entries int) error {
 	if status := q.core.Reserve(entries); status != native.OK {
 		return status
 	}
-	// A push to a full queue holds one more value for a moment.
-	q.slots.offer(max(entries+1-q.slots.used(), 0))
+	// A push to a full queue holds one more value for a moment, and looks one slot ahead.
+	q.slots.offer(max(entries+2-q.slots.used(), 0))
 	return nil
 }
 

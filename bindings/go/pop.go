@@ -14,7 +14,7 @@ import (
 func (q *Queue[T]) Pop() (entry Entry[T], ok bool) {
 	var found native.Entry
 	q.mu.Lock()
-	if ok = q.core.Pop(&found) == native.OK; ok {
+	if ok = q.core.Pop(&found, q.slots.table) == native.OK; ok {
 		q.take(&entry, &found)
 	}
 	q.unlock()

@@ -21,24 +21,14 @@ type PushOptions struct {
 // Push adds value, with tenant 0 and weight 1, evicting a worse entry if it must. It returns
 // [ErrFull], [ErrOverQuota] or [ErrClosed] if the value is refused.
 func (q *Queue[T]) Push(priority uint64, value T) error {
-	var displaced native.Entry
 	q.mu.Lock()
-	evicted, status := q.core.Push(priority, q.slots.next(), &displaced)
-	if status != native.OK {
+	offered := q.slots.offer(2)
+	if status := q.core.Push(priority, offered[1], offered[0], q.slots.table); status != native.OK {
 		q.mu.Unlock()
 		return status
 	}
 	q.slots.fillNext(value)
-	if !evicted {
-		q.unlock()
-		return nil
-	}
-	var victim Entry[T]
-	q.take(&victim, &displaced)
-	q.unlock()
-	if q.onDrop != nil {
-		q.onDrop(victim, Evicted)
-	}
+	q.finish()
 	return nil
 }
 
@@ -76,11 +66,11 @@ func (q *Queue[T]) PushMany(priorities []uint64, values []T, admitted []bool) (i
 	for start := 0; start < len(values); start += len(buffer) {
 		end := min(start+len(buffer), len(values))
 		flags := buffer[:end-start]
-		clear(flags)
+		clear(buffer[:])
 
 		q.mu.Lock()
 		status := q.core.PushMany(priorities[start:end], q.slots.offer(len(flags)), flags)
-		total += q.slots.fillOffered(values[start:end], flags)
+		total += q.slots.fillOffered(values[start:end], &buffer)
 		q.finish()
 
 		if admitted != nil {

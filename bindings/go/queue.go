@@ -158,32 +158,38 @@ func (q *Queue[T]) unlock() {
 // finish ends any change: it releases what was dropped, unlocks, and then tells the handler.
 func (q *Queue[T]) finish() {
 	dropped, reason := q.core.Drops()
-	if len(dropped) == 0 {
+	switch {
+	case len(dropped) == 0:
 		q.unlock()
-		return
-	}
-	if q.onDrop == nil {
+	case q.onDrop == nil:
 		for i := range dropped {
 			q.slots.release(uintptr(dropped[i].Slot))
 		}
 		q.core.ForgetDrops()
 		q.unlock()
-		return
+	case len(dropped) == 1:
+		var victim [1]Entry[T]
+		q.report(victim[:], dropped, reason)
+	default:
+		buffer := q.victims.Get().(*[]Entry[T])
+		victims := slices.Grow(*buffer, len(dropped))[:len(dropped)]
+		q.report(victims, dropped, reason)
+		if len(victims) <= native.BatchSize {
+			clear(victims)
+			*buffer = victims[:0]
+		}
+		q.victims.Put(buffer)
 	}
-	buffer := q.victims.Get().(*[]Entry[T])
-	victims := slices.Grow(*buffer, len(dropped))[:len(dropped)]
+}
+
+// report carries the dropped entries out of the lock in victims, and tells the handler.
+func (q *Queue[T]) report(victims []Entry[T], dropped []native.Entry, reason uint32) {
 	for i := range dropped {
 		q.take(&victims[i], &dropped[i])
 	}
 	q.core.ForgetDrops()
 	q.unlock()
-
 	for i := range victims {
 		q.onDrop(victims[i], DropReason(reason))
 	}
-	if len(victims) <= native.BatchSize {
-		clear(victims)
-		*buffer = victims[:0]
-	}
-	q.victims.Put(buffer)
 }

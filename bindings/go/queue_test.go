@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"sbpq/internal/native"
 )
 
 func TestBadArgumentsChangeNothing(t *testing.T) {
@@ -199,6 +201,22 @@ func TestLoopsMayChangeTheQueue(t *testing.T) {
 	is(t, err, nil)
 	equal(t, removed, 1999)
 	equal(t, values(q), []int{-1})
+}
+
+func TestAQueueLargeEnoughToPrefetch(t *testing.T) {
+	const n = 5000
+	q := newQueue[[128]int](t, n)
+	for i := range 2 * n {
+		is(t, q.Push(uint64(2*n-i), [128]int{127: 2*n - i}), nil)
+	}
+	equal(t, q.slots.table != native.Table{}, true)
+	for i := range n {
+		e, _ := q.Pop()
+		equal(t, e.Value[127], i+1)
+	}
+	equal(t, found(q.Pop()), false)
+	q.Trim()
+	equal(t, q.slots.table, native.Table{})
 }
 
 func TestPriorityConversions(t *testing.T) {

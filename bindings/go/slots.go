@@ -1,8 +1,11 @@
 package sbpq
 
 import (
-	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"slices"
+
+	"sbpq/internal/native"
 )
 
 // slots holds the queued values, so that C sees only their indexes.
@@ -12,6 +15,7 @@ import (
 type slots[T any] struct {
 	values []T
 	free   []uintptr
+	table  native.Table // of values
 }
 
 func (s *slots[T]) used() int { return len(s.values) - len(s.free) }
@@ -34,15 +38,19 @@ func (s *slots[T]) fillNext(value T) {
 }
 
 // fillOffered stores each admitted value in its slot of offer(len(values)), and counts them.
-func (s *slots[T]) fillOffered(values []T, admitted []byte) int {
+// The flags past len(values) must be 0.
+func (s *slots[T]) fillOffered(values []T, admitted *[native.BatchSize]byte) int {
 	start := len(s.free) - len(values)
 	offered := s.free[start:]
 	filled := 0
-	for i := nextAdmitted(admitted, 0); i < len(values); i = nextAdmitted(admitted, i+1) {
-		s.values[offered[i]] = values[i]
-		// Gather the slots that stay free at the back, without touching each refused item.
-		offered[i] = offered[filled]
-		filled++
+	for block := 0; block < len(values); block += 64 {
+		for mask := maskOf((*[64]byte)(admitted[block:])); mask != 0; mask &= mask - 1 {
+			i := block + bits.TrailingZeros64(mask)
+			s.values[offered[i]] = values[i]
+			// Gather the slots that stay free at the back, without touching each refused item.
+			offered[i] = offered[filled]
+			filled++
+		}
 	}
 	// The first `filled` places are now stale: plug them from the back.
 	kept := len(offered) - filled
@@ -51,15 +59,13 @@ func (s *slots[T]) fillOffered(values []T, admitted []byte) int {
 	return filled
 }
 
-// nextAdmitted finds the first admitted item at or after i, or else the end.
-func nextAdmitted(admitted []byte, i int) int {
-	if i == len(admitted) || admitted[i] != 0 {
-		return i
+// maskOf packs flags of 0 or 1 into bits, so that a batch needs no branch for each refused item.
+func maskOf(flags *[64]byte) (mask uint64) {
+	const lowBitsToTopByte = 0x0102040810204080
+	for i := 0; i < len(flags); i += 8 {
+		mask |= binary.LittleEndian.Uint64(flags[i:]) * lowBitsToTopByte >> 56 << i
 	}
-	if skipped := bytes.IndexByte(admitted[i:], 1); skipped >= 0 {
-		return i + skipped
-	}
-	return len(admitted)
+	return mask
 }
 
 // release empties a slot and returns its value.
@@ -76,6 +82,7 @@ func (s *slots[T]) grow(n int) {
 	old := len(s.values)
 	s.values = slices.Grow(s.values, n)
 	s.values = s.values[:cap(s.values)]
+	s.table = native.TableOf(s.values)
 	s.free = slices.Grow(s.free, len(s.values)-len(s.free))
 	for slot := len(s.values) - 1; slot >= old; slot-- {
 		s.free = append(s.free, uintptr(slot))
@@ -93,4 +100,5 @@ func (s *slots[T]) trim() {
 	values := make([]T, len(s.values)-spare)
 	copy(values, s.values)
 	s.values, s.free = values, append(make([]uintptr, 0, len(values)), s.free[spare:]...)
+	s.table = native.TableOf(s.values)
 }

@@ -109,7 +109,7 @@ func (q *Queue[T]) await(ctx context.Context, line *list.List, w *waiter[T]) boo
 
 func (q *Queue[T]) tryPop(into *Entry[T]) native.Status {
 	var found native.Entry
-	status := q.core.Pop(&found)
+	status := q.core.Pop(&found, q.slots.table)
 	if status == native.OK {
 		q.take(into, &found)
 	}

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"sbpq/internal/native"
 )
 
 func TestAThousandWaitersHoldNoThreads(t *testing.T) {
@@ -141,6 +143,31 @@ func TestAPushThatCanNeverFitStopsWaiting(t *testing.T) {
 	q.SetCapacity(0)
 	is(t, <-patient, ErrFull)
 	is(t, q.PushContext(t.Context(), 0, "late"), ErrFull)
+}
+
+// The binding decides to wait from the counters, so it must agree with the library on every limit.
+func TestAPushWaitsExactlyWhenTheLibraryWould(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	seen := map[native.Obstacle]bool{}
+	for round := range 5000 {
+		q := newQueue[int](t, 4, []Option{WithQuotaEviction()}[:round%2]...)
+		draw := func() PushOptions { return PushOptions{Tenant: random.Uint64N(2), Weight: random.Uint64N(4)} }
+		for range random.IntN(4) {
+			q.PushWith(1, 0, draw())
+		}
+		q.SetCapacity(random.IntN(5))
+		q.SetMaxWeight(random.Uint64N(8))
+		q.SetQuota(random.Uint64N(2), random.IntN(3))
+		if random.IntN(10) == 0 {
+			q.Close()
+		}
+		push := pendingPush[int]{options: native.PushOptions(draw())}
+		obstacle := q.core.Obstacle(push.options)
+		seen[obstacle] = true
+		_, status := q.tryPush(&push)
+		equal(t, obstacle != native.NoObstacle, status == native.Timeout)
+	}
+	equal(t, len(seen), 4)
 }
 
 func TestAContextEndsAWait(t *testing.T) {

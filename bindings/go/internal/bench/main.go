@@ -25,16 +25,20 @@ type settings struct {
 	showNs  bool
 }
 
+const inputLength = 1 << 21
+
+var sizes = []int{16, 64, 256, 1024, 4096, 65536, 1 << 20}
+
 func main() {
-	s := settings{sizes: []int{16, 64, 256, 1024, 4096, 65536, 1 << 20}, entries: 200_000}
-	flag.IntVar(&s.repeats, "repeats", 3, "timings of each cell, of which the fastest counts")
+	s := settings{sizes: sizes, entries: 100_000}
+	flag.IntVar(&s.repeats, "repeats", 5, "timings of each cell, of which the fastest counts")
 	flag.StringVar(&s.only, "only", "", "run the workloads whose name contains this")
 	flag.BoolVar(&s.showNs, "ns", false, "also show ns per entry: the rival's / sbpq's")
 	flag.Parse()
 	if s.repeats < 1 {
 		log.Fatal("-repeats must be at least 1")
 	}
-	s.input = newInput(1 << 21)
+	s.input = newInput(inputLength)
 	fmt.Printf("Rival's time / sbpq's time, by capacity (%s, sbpq %s, %s).\n\n", runtime.Version(), sbpq.Version(), sbpq.SIMD())
 	if err := s.table(os.Stdout); err != nil {
 		log.Fatal(err)
@@ -78,11 +82,7 @@ func (s settings) compare(w workload, size int) ([]float64, error) {
 	var runs []*run
 	var fastest []float64
 	for _, c := range append([]contestant{library}, w.rivals...) {
-		r := &run{q: c.new(size), size: size, input: s.input, out: make([]entry, size), base: 1 << 62}
-		if w.startsFull {
-			r.fill(uniform)
-		}
-		runs, fastest = append(runs, r), append(fastest, math.Inf(1))
+		runs, fastest = append(runs, w.start(c, size, s.input)), append(fastest, math.Inf(1))
 	}
 	runtime.GC()
 	for range s.repeats {

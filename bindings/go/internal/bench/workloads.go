@@ -69,6 +69,14 @@ type workload struct {
 	round      func(*run) (entries int) // how many it pushed and popped
 }
 
+func (w workload) start(c contestant, size int, in *input) *run {
+	r := &run{q: c.new(size), size: size, input: in, out: make([]entry, size), base: 1 << 62}
+	if w.startsFull {
+		r.fill(uniform)
+	}
+	return r
+}
+
 const (
 	uniform = 1<<32 - 1
 	steps   = 4096 // in a round of a workload that starts full

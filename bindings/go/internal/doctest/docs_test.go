@@ -33,34 +33,36 @@ func blocks(t *testing.T, page, language string) (code []string) {
 }
 
 func TestPrograms(t *testing.T) {
-	prefix := os.Getenv("SBPQ_PREFIX")
-	if prefix == "" {
-		t.Skip("needs the checkout: run `make test` in bindings/go")
-	}
 	root, err := filepath.Abs(checkout)
 	if err != nil {
 		t.Fatal(err)
 	}
-	setup := strings.Join(blocks(t, "docs/go.md", "sh"), "")
-	for _, page := range []string{"docs/go.md", "README.md"} {
-		t.Run(page, func(t *testing.T) {
-			for _, program := range blocks(t, page, "go") {
-				module := t.TempDir()
-				if err := os.WriteFile(filepath.Join(module, "main.go"), []byte(program), 0o644); err != nil {
-					t.Fatal(err)
-				}
-				shell := exec.Command("sh", "-ec", setup)
-				shell.Dir = module
-				shell.Env = append(os.Environ(), "SBPQ="+root, "PREFIX="+prefix, "PKG_CONFIG_PATH=", "CGO_LDFLAGS=", "MAKEFLAGS=")
-				output, err := shell.CombinedOutput()
-				if err != nil {
-					t.Fatalf("%v\n%s\n%s", err, output, program)
-				}
-				if want := promisedOutput(program); !strings.HasSuffix(string(output), want) {
-					t.Errorf("printed\n%s\nbut promised\n%s", output, want)
-				}
-			}
-		})
+	// The first block sets a module up, and each of the others is a way to run it.
+	commands := blocks(t, "docs/go.md", "sh")
+	setup, ways := commands[0], commands[1:]
+	env := append(os.Environ(), "SBPQ="+root, "PREFIX="+t.TempDir(), "PKG_CONFIG_PATH=", "CGO_LDFLAGS=", "MAKEFLAGS=")
+	run := func(program, way string) {
+		shell := exec.Command("sh", "-ec", "{\n"+setup+"} >&2\n"+way)
+		var log strings.Builder
+		shell.Dir, shell.Env, shell.Stderr = t.TempDir(), env, &log
+		if err := os.WriteFile(filepath.Join(shell.Dir, "main.go"), []byte(program), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		output, err := shell.Output()
+		if err != nil {
+			t.Fatalf("%v\n%s\n%s", err, &log, program)
+		}
+		if want := promisedOutput(program); string(output) != want {
+			t.Errorf("printed\n%s\nbut promised\n%s", output, want)
+		}
+	}
+	for _, program := range blocks(t, "docs/go.md", "go") {
+		run(program, ways[0])
+	}
+	for _, program := range blocks(t, "README.md", "go") {
+		for _, way := range ways {
+			run(program, way)
+		}
 	}
 }
 

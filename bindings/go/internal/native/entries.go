@@ -4,8 +4,6 @@ package native
 
 /*
 #include "shim.h"
-#cgo noescape shim_push
-#cgo nocallback shim_push
 #cgo noescape shim_push_with
 #cgo nocallback shim_push_with
 #cgo noescape shim_push_if_fits
@@ -56,11 +54,26 @@ func (o PushOptions) toC() C.sbpq_push_options {
 	return options
 }
 
-// Push is sbpq_push_displace. It reports whether it wrote victim.
-func (q *Queue) Push(priority uint64, slot uintptr, victim *Entry) (bool, Status) {
-	var count C.size_t
-	status := q.done(C.shim_push(q.handle, C.uint64_t(priority), C.uintptr_t(slot), victim, &count))
-	return count != 0, status
+// Table says where the slots' values lie, so that C can prefetch them. The zero Table says not to.
+type Table struct{ address, stride uintptr }
+
+// cachedBytes is the size up to which prefetching a table costs more than it saves.
+const cachedBytes = 2 << 20
+
+// TableOf describes values. A Table that has gone stale is harmless.
+func TableOf[T any](values []T) Table {
+	stride := unsafe.Sizeof(values[0])
+	if stride*uintptr(len(values)) <= cachedBytes {
+		return Table{}
+	}
+	return Table{uintptr(unsafe.Pointer(&values[0])), stride}
+}
+
+func (q *Queue) address() C.uintptr_t { return C.uintptr_t(uintptr(unsafe.Pointer(q.handle))) }
+
+// Push is sbpq_push. spare is the slot that the next push is likely to fill.
+func (q *Queue) Push(priority uint64, slot, spare uintptr, t Table) Status {
+	return q.done(C.shim_push(q.address(), C.uint64_t(priority), C.uintptr_t(slot), C.uintptr_t(t.address+spare*t.stride)))
 }
 
 // PushWith is sbpq_push_with, and always asks for an id.
@@ -97,7 +110,9 @@ func first[To, From ~uint8 | ~uint32 | ~uint64 | ~uintptr](s []From) *To {
 }
 
 // Pop is sbpq_pop.
-func (q *Queue) Pop(out *Entry) Status { return q.done(C.shim_pop(q.handle, out)) }
+func (q *Queue) Pop(out *Entry, t Table) Status {
+	return q.done(C.shim_pop(q.address(), out, C.uintptr_t(t.address), C.size_t(t.stride)))
+}
 
 // PopWorst is sbpq_pop_worst.
 func (q *Queue) PopWorst(out *Entry) Status { return q.done(C.shim_pop_worst(q.handle, out)) }

@@ -60,7 +60,7 @@ const (
 type Entry = C.shim_entry
 
 // BatchSize is the most entries that cross in one call: enough to hide the cost of the call, and
-// few enough to stay in the cache.
+// few enough to stay in the cache. It is a multiple of 64.
 const BatchSize = 512
 
 // Queue owns a C queue, and frees it once unreachable. Calls must not overlap. The zero Queue is

@@ -35,12 +35,26 @@ sbpq_status shim_remove(sbpq_queue *queue, const shim_key *keys, size_t length, 
 /* What sbpq_push_wait would wait for. Asking it with timeout 0 would count as a rejection. */
 int shim_obstacle(const sbpq_queue *queue, uint64_t tenant, uint64_t weight);
 
-/* The rest only convert types. */
+/* Push and pop take the queue as an integer, which spares them cgo's run-time pointer check.
+ *
+ * They also prefetch the Go value that the next such call is likely to touch: Go cannot, and its
+ * atomic operations wait out every cache miss. `spare` and `table` are hints, or 0 for none, and are
+ * neither dereferenced nor kept. */
 
-static inline sbpq_status shim_push(sbpq_queue *queue, uint64_t priority, uintptr_t slot,
-                                    shim_entry *evicted, size_t *count) {
-    return sbpq_push_displace(queue, priority, (void *)slot, (sbpq_entry *)evicted, count);
+static inline sbpq_status shim_push(uintptr_t queue, uint64_t priority, uintptr_t slot, uintptr_t spare) {
+    if (spare) __builtin_prefetch((void *)spare, 1);
+    return sbpq_push((sbpq_queue *)queue, priority, (void *)slot);
 }
+
+static inline sbpq_status shim_pop(uintptr_t queue, shim_entry *out, uintptr_t table, size_t stride) {
+    sbpq_status status = sbpq_pop((sbpq_queue *)queue, (sbpq_entry *)out);
+    sbpq_entry next;
+    if (table && sbpq_peek((sbpq_queue *)queue, &next) == SBPQ_OK)
+        __builtin_prefetch((void *)(table + (uintptr_t)next.payload * stride), 1);
+    return status;
+}
+
+/* The rest only convert types. */
 
 static inline sbpq_status shim_push_with(sbpq_queue *queue, uint64_t priority, uintptr_t slot,
                                          const sbpq_push_options *options, sbpq_id *id) {
@@ -55,10 +69,6 @@ static inline sbpq_status shim_push_if_fits(sbpq_queue *queue, uint64_t priority
 static inline sbpq_status shim_push_many(sbpq_queue *queue, const uint64_t *priorities,
                                          const uintptr_t *slots, size_t length, uint8_t *admitted) {
     return sbpq_push_many(queue, priorities, (void *const *)slots, length, admitted);
-}
-
-static inline sbpq_status shim_pop(sbpq_queue *queue, shim_entry *out) {
-    return sbpq_pop(queue, (sbpq_entry *)out);
 }
 
 static inline sbpq_status shim_pop_worst(sbpq_queue *queue, shim_entry *out) {
