@@ -79,7 +79,7 @@ static void churn_within(size_t entries, int pattern) {
     uint64_t seed = entries, step = 0;
     sbpq_entry entry;
     for (uint64_t round = 0; round < 12; round++) {
-        for (size_t i = 0; sbpq_len(q) < entries; i++) {
+        for (size_t i = 0; sbpq_len(q) < entries; i = (i + 1) % entries) {
             uint64_t priority = patterned_priority(pattern, step++, &seed);
             if (sbpq_get(q, ids[i], &entry) == SBPQ_OK) continue;
             if (step % 16) ids[i] = push_for_id(q, priority, 0);
