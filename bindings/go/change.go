@@ -5,25 +5,13 @@ package sbpq
 import "sbpq/internal/native"
 
 // Get returns the entry with this ID and leaves it queued, or reports false if it has left.
-func (q *Queue[T]) Get(id ID) (entry Entry[T], ok bool) {
-	var found native.Entry
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if ok = q.core.Get(uint64(id), &found) == native.OK; ok {
-		q.lend(&entry, &found)
-	}
-	return entry, ok
+func (q *Queue[T]) Get(id ID) (Entry[T], bool) {
+	return q.look(func() (native.Entry, native.Status) { return q.core.Get(uint64(id)) })
 }
 
 // Cancel removes and returns the entry with this ID, or reports false if it has left.
-func (q *Queue[T]) Cancel(id ID) (entry Entry[T], ok bool) {
-	var found native.Entry
-	q.mu.Lock()
-	defer q.unlock()
-	if ok = q.core.Cancel(uint64(id), &found) == native.OK; ok {
-		q.take(&entry, &found)
-	}
-	return entry, ok
+func (q *Queue[T]) Cancel(id ID) (Entry[T], bool) {
+	return q.extract(func() (native.Entry, native.Status) { return q.core.Cancel(uint64(id)) })
 }
 
 // Reprioritize moves an entry behind the others of its new priority, unless that is the priority

@@ -22,33 +22,31 @@ func (q *Queue[T]) Pop() (entry Entry[T], ok bool) {
 }
 
 // PopWorst removes and returns the worst entry, or reports false if the queue is empty.
-func (q *Queue[T]) PopWorst() (entry Entry[T], ok bool) {
-	var found native.Entry
+func (q *Queue[T]) PopWorst() (Entry[T], bool) { return q.extract(q.core.PopWorst) }
+
+// extract returns the entry that remove takes out, if any. Pop spells this out, for speed.
+func (q *Queue[T]) extract(remove func() (native.Entry, native.Status)) (entry Entry[T], ok bool) {
 	q.mu.Lock()
 	defer q.unlock()
-	if ok = q.core.PopWorst(&found) == native.OK; ok {
+	found, status := remove()
+	if ok = status == native.OK; ok {
 		q.take(&entry, &found)
 	}
 	return entry, ok
 }
 
 // Peek returns the best entry and leaves it queued, or reports false if the queue is empty.
-func (q *Queue[T]) Peek() (entry Entry[T], ok bool) {
-	var found native.Entry
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if ok = q.core.Peek(&found) == native.OK; ok {
-		q.lend(&entry, &found)
-	}
-	return entry, ok
-}
+func (q *Queue[T]) Peek() (Entry[T], bool) { return q.look(q.core.Peek) }
 
 // PeekWorst returns the worst entry and leaves it queued, or reports false if the queue is empty.
-func (q *Queue[T]) PeekWorst() (entry Entry[T], ok bool) {
-	var found native.Entry
+func (q *Queue[T]) PeekWorst() (Entry[T], bool) { return q.look(q.core.PeekWorst) }
+
+// look returns the entry that find names, if any, and leaves it queued.
+func (q *Queue[T]) look(find func() (native.Entry, native.Status)) (entry Entry[T], ok bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if ok = q.core.PeekWorst(&found) == native.OK; ok {
+	found, status := find()
+	if ok = status == native.OK; ok {
 		q.lend(&entry, &found)
 	}
 	return entry, ok

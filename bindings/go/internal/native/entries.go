@@ -115,13 +115,22 @@ func (q *Queue) Pop(out *Entry, t Table) Status {
 }
 
 // PopWorst is sbpq_pop_worst.
-func (q *Queue) PopWorst(out *Entry) Status { return q.done(C.shim_pop_worst(q.handle, out)) }
+func (q *Queue) PopWorst() (out Entry, status Status) {
+	status = q.done(C.shim_pop_worst(q.handle, &out))
+	return out, status
+}
 
 // Peek is sbpq_peek.
-func (q *Queue) Peek(out *Entry) Status { return q.done(C.shim_peek(q.handle, out)) }
+func (q *Queue) Peek() (out Entry, status Status) {
+	status = q.done(C.shim_peek(q.handle, &out))
+	return out, status
+}
 
 // PeekWorst is sbpq_peek_worst.
-func (q *Queue) PeekWorst(out *Entry) Status { return q.done(C.shim_peek_worst(q.handle, out)) }
+func (q *Queue) PeekWorst() (out Entry, status Status) {
+	status = q.done(C.shim_peek_worst(q.handle, &out))
+	return out, status
+}
 
 // PopUpTo is sbpq_pop_up_to. It returns the part of out that it filled.
 func (q *Queue) PopUpTo(limit uint64, out []Entry) []Entry {
@@ -150,13 +159,15 @@ func (q *Queue) List(after *Key, out []Entry) []Entry {
 }
 
 // Get is sbpq_get.
-func (q *Queue) Get(id uint64, out *Entry) Status {
-	return q.done(C.shim_get(q.handle, C.sbpq_id(id), out))
+func (q *Queue) Get(id uint64) (out Entry, status Status) {
+	status = q.done(C.shim_get(q.handle, C.sbpq_id(id), &out))
+	return out, status
 }
 
 // Cancel is sbpq_cancel.
-func (q *Queue) Cancel(id uint64, out *Entry) Status {
-	return q.done(C.shim_cancel(q.handle, C.sbpq_id(id), out))
+func (q *Queue) Cancel(id uint64) (out Entry, status Status) {
+	status = q.done(C.shim_cancel(q.handle, C.sbpq_id(id), &out))
+	return out, status
 }
 
 // Reprioritize is sbpq_reprioritize.
