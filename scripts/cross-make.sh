@@ -12,4 +12,6 @@ esac
 
 make=(make TARGET="$target" CC="$cc" "$@")
 [ -d "$(rustc --print target-libdir --target "$target")" ] && exec "${make[@]}"
+# A folder of its own, or each switch to and from the native build would rebuild cbindgen.
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-target}/build-std
 exec "$(dirname "$0")/with-rust-src.sh" "${make[@]}" CARGOFLAGS=-Zbuild-std=std,panic_abort

@@ -42,4 +42,6 @@ use_wine() {
     export WINEPREFIX=${SBPQ_TOOLS:-$HOME/.cache/sbpq-tools}/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml='
     mkdir -p "$WINEPREFIX"
     wineboot --init >/dev/null 2>&1
+    x86_64-w64-mingw32-gcc -shared -Wall -Wextra -Werror "$repo/packaging/tests/bcryptprimitives.c" \
+        -o "$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll"
 }

@@ -23,7 +23,7 @@ run_test() {
 # run_tests PLATFORM EXPECTED_PATH
 run_tests() {
     local path
-    path=$(build_and_run packaging/tests/print_simd.c)
+    path=$(build_and_run packaging/tests/print_simd.c) || fail "$1 cannot run a program"
     [ "$path" = "$2" ] || fail "$1 chose $path, not $2"
     in_parallel run_test "${tests[@]}"
     pass "$1: ${#tests[@]} C tests on the $path path"
@@ -61,7 +61,8 @@ old-x86() {
 
 compile-only() {
     local targets=(x86_64-pc-windows-msvc aarch64-apple-darwin i686-unknown-linux-gnu)
-    scripts/with-rust-src.sh cargo check -q --release --lib -Zbuild-std=std,panic_abort "${targets[@]/#/--target=}"
+    scripts/with-rust-src.sh cargo check -q --release --lib -Zbuild-std=std,panic_abort \
+        --target-dir target/build-std "${targets[@]/#/--target=}"
     pass "compiles for ${targets[*]}"
 }
 
