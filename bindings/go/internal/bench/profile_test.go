@@ -2,7 +2,10 @@ package main
 
 import (
 	"fmt"
+	"sync"
 	"testing"
+
+	"sbpq"
 )
 
 // BenchmarkLibrary runs the package alone, for profiles: go test -bench /hold/4096 -cpuprofile FILE.
@@ -18,5 +21,15 @@ func BenchmarkLibrary(b *testing.B) {
 				b.ReportMetric(float64(b.Elapsed())/float64(entries), "ns/entry")
 			})
 		}
+	}
+}
+
+// BenchmarkFloor is the least that a single call can cost: a lock and a crossing into C.
+func BenchmarkFloor(b *testing.B) {
+	var mu sync.Mutex
+	for b.Loop() {
+		mu.Lock()
+		sbpq.PriorityFromInt64(1)
+		mu.Unlock()
 	}
 }
