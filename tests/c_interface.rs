@@ -73,6 +73,11 @@ fn every_level_of_the_machine_is_tested() {
     if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2") {
         expected.push("avx2");
     }
+    // The level needs Ice Lake's instructions, of which these came last.
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx512vbmi2") && is_x86_feature_detected!("gfni") {
+        expected.push("avx512");
+    }
     if cfg!(target_arch = "aarch64") {
         expected.push("neon");
     }

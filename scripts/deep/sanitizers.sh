@@ -19,14 +19,14 @@ instrument() {
     fi
 }
 
-skipped=()
-[ "${1:-}" != short ] || skipped=(--skip million)
+skipped=() cpp_sources=(cpp_tests/*.cpp)
+[ "${1:-}" != short ] || skipped=(--skip million) cpp_sources=(cpp_tests/features.cpp)
 
 echo "AddressSanitizer and UBSan"
 instrument address __asan_report_load
 export SBPQ_TEST_CFLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all"
 c_suite "${skipped[@]}"
-cpp_suite cpp_tests/*.cpp
+cpp_suite "${cpp_sources[@]}"
 
 # The locks are in Rust's standard library, so it is instrumented too.
 echo "ThreadSanitizer"
