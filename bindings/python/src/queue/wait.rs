@@ -52,13 +52,14 @@ impl Queue {
         if self.store.len() == 0 {
             self.block(py, Need::Entry, timeout)?;
             if self.store.len() == 0 {
-                // Passes on the news of a close.
-                self.settle(py)?;
-                check(if self.closed() {
+                let status = if self.closed() {
                     sbpq::SBPQ_CLOSED
                 } else {
                     sbpq::SBPQ_TIMEOUT
-                })?;
+                };
+                // Passes on the news of a close.
+                self.settle(py)?;
+                check(status)?;
             }
         }
         self.pop(py)
