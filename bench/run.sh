@@ -12,7 +12,7 @@ done
 if [[ ${1:-} == --help || ${1:-} == -h ]]; then
     suites=(plain)
 elif [ ${#suites[@]} = 0 ]; then
-    suites=(machine plain avx2 portable features threads wake-up refusal bulk lifetime memory latency growth held-out)
+    suites=(machine avx2 plain portable features threads wake-up refusal bulk lifetime memory latency growth held-out)
 fi
 
 if [[ -z ${SBPQ_LIB:-} && " $*" != *" --lib"* ]]; then

@@ -28,7 +28,7 @@ pub struct Options {
     /// Only check that all queues agree: one trial, and no timing is shown or kept
     #[arg(long, conflicts_with_all = ["quick", "repeats"])]
     pub check: bool,
-    /// Skip larger cells, and shrink the memory and latency suites to this
+    /// Skip larger cells, and shrink the latency suite to this
     #[arg(long, value_name = "N")]
     pub max_size: Option<NonZeroUsize>,
     /// Keeps the latest figures of each cell

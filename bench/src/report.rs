@@ -116,7 +116,7 @@ pub fn nanoseconds(value: f64) -> String {
     format!("{value:.decimals$}")
 }
 
-fn print_verdicts(
+pub fn print_verdicts(
     cells: &[Cell],
     &Target {
         against,

@@ -95,6 +95,23 @@ impl<'a> Runner<'a> {
         }
     }
 
+    /// The timed cells, joined by the rivals of the same cells in an earlier suite, if it has them all.
+    pub fn with_rivals_of(&self, suite: &str) -> Option<Vec<Cell>> {
+        if self.options.check || self.cells.is_empty() {
+            return None;
+        }
+        let join = |cell: &Cell| {
+            let twin = self
+                .saved
+                .iter()
+                .find(|saved| saved.is(suite, &cell.workload, cell.size))?;
+            let mut cell = cell.clone();
+            cell.figures.extend(twin.rivals().cloned());
+            Some(cell)
+        };
+        self.cells.iter().map(join).collect()
+    }
+
     /// Prints the cells, and gives those whose timings may be shown.
     pub fn report(&self, title: &str, method: &str, targets: &[Target]) -> &[Cell] {
         if self.options.check {

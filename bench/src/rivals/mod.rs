@@ -25,6 +25,8 @@ pub const TWO_HEAPS: &str = "two heaps";
 pub const LINEAR_SCAN: &str = "linear scan";
 pub const QUICKHEAP: &str = "quickheap";
 
+pub const LARGEST_SCAN: usize = 256;
+
 /// The ends of the order that a rival keeps, or that a workload needs kept.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Ends {
@@ -49,7 +51,8 @@ impl Rival {
     }
 
     pub fn serves(&self, ends: Ends, size: usize) -> bool {
-        (self.ends == Ends::Both || self.ends == ends) && (self.name != LINEAR_SCAN || size <= 256)
+        (self.ends == Ends::Both || self.ends == ends)
+            && (self.name != LINEAR_SCAN || size <= LARGEST_SCAN)
     }
 }
 

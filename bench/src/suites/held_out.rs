@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::plain::{LARGE_RIVALS, cell, whole_job};
+use super::plain::{cell, whole_job};
 use crate::inputs::held_out::{
     CLUSTERS, DISTRIBUTIONS, NEARLY_SORTED, SKEWED, Source, bursts, read_job_log,
 };
@@ -83,10 +83,6 @@ pub fn run(runner: &mut Runner) -> Result<()> {
         mean: Some(2.7),
         each: Some(1.8),
     };
-    runner.report(
-        "Held-out inputs",
-        &format!("ns per call. {LARGE_RIVALS}"),
-        &[target],
-    );
+    runner.report("Held-out inputs", "ns per call.", &[target]);
     Ok(())
 }

@@ -14,6 +14,8 @@ use crate::rivals::textbook::TwoHeaps;
 use crate::rivals::{Ends, PLAIN};
 use crate::runner::Runner;
 
+const MILLION: usize = 1_000_000;
+
 fn in_use() -> usize {
     // SAFETY: it only reads the allocator's counters.
     let counters = unsafe { libc::mallinfo2() };
@@ -46,19 +48,19 @@ fn play_and_leak(mut queue: Box<dyn Player>, script: &Script) {
 }
 
 pub fn run(runner: &Runner) -> Result<()> {
-    let (api, million) = (runner.builds[0], runner.options.largest(1_000_000));
+    let api = runner.builds[0];
     println!("## Memory\n\nBytes as `malloc` counts them, with its overhead.\n");
-    full_queues(api, million)?;
-    tenants(api, million)?;
-    dead_nodes(api, million)
+    full_queues(api)?;
+    tenants(api)?;
+    dead_nodes(api)
 }
 
-fn full_queues(api: &'static Api, million: usize) -> Result<()> {
+fn full_queues(api: &'static Api) -> Result<()> {
     const SMALL_QUEUES: usize = 1000;
     let mut rng = rng();
-    let [large, small] = [million, 16].map(|size| script(Shape::Pushes, size, || rng.u64(..)));
+    let [large, small] = [MILLION, 16].map(|size| script(Shape::Pushes, size, || rng.u64(..)));
     let measure = |fill: &dyn Fn(usize, &Script)| -> Result<_> {
-        let per_entry = left_by(|| fill(million, &large))? as f64 / million as f64;
+        let per_entry = left_by(|| fill(MILLION, &large))? as f64 / MILLION as f64;
         let small = left_by(|| (0..SMALL_QUEUES).for_each(|_| fill(16, &small)))?;
         Ok((per_entry, small / SMALL_QUEUES))
     };
@@ -77,7 +79,7 @@ fn full_queues(api: &'static Api, million: usize) -> Result<()> {
     print_table(
         &[
             "Queue",
-            &format!("Per entry, {} random ones", grouped(million)),
+            &format!("Per entry, {} random ones", grouped(MILLION)),
             "A queue of 16",
         ],
         &rows,
@@ -94,9 +96,9 @@ fn full_queues(api: &'static Api, million: usize) -> Result<()> {
     Ok(())
 }
 
-fn tenants(api: &'static Api, million: usize) -> Result<()> {
+fn tenants(api: &'static Api) -> Result<()> {
     let (mut rng, mut rows, mut most) = (rng(), Vec::new(), 0);
-    for size in [million / 1000, million / 30, million].map(|size| size.max(1000)) {
+    for size in [1000, 30_000, MILLION] {
         let push = |operand| Call {
             priority: rng.u64(..),
             operand,
@@ -137,10 +139,10 @@ fn tenants(api: &'static Api, million: usize) -> Result<()> {
     Ok(())
 }
 
-fn dead_nodes(api: &'static Api, million: usize) -> Result<()> {
+fn dead_nodes(api: &'static Api) -> Result<()> {
     const CAPACITY: usize = 100;
-    let ever_better = (0..million as u64).rev().collect();
-    let pairs = vec![Burst { pushes: 1, pops: 1 }; million];
+    let ever_better = (0..MILLION as u64).rev().collect();
+    let pairs = vec![Burst { pushes: 1, pops: 1 }; MILLION];
     let scripts = [
         (
             "ever better",
@@ -153,14 +155,14 @@ fn dead_nodes(api: &'static Api, million: usize) -> Result<()> {
         (
             "each popped at once",
             Script {
-                priorities: (0..million as u64).collect(),
+                priorities: (0..MILLION as u64).collect(),
                 bursts: pairs,
                 ..Script::default()
             },
         ),
         (
             "overload",
-            script(Shape::Overload, million, rising(CAPACITY)),
+            script(Shape::Overload, MILLION, rising(CAPACITY)),
         ),
     ];
     let mut rows = Vec::new();
@@ -185,7 +187,7 @@ fn dead_nodes(api: &'static Api, million: usize) -> Result<()> {
     }
     println!(
         "After {} pushes to a queue of capacity {CAPACITY}:\n",
-        grouped(million)
+        grouped(MILLION)
     );
     print_table(
         &[

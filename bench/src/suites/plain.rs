@@ -7,8 +7,9 @@ use crate::inputs::{Plan, STRETCH, uniform};
 use crate::jobs::Checksum;
 use crate::jobs::plain::{Burst, Player, Script, Shape};
 use crate::library::Sbpq;
+use crate::options::Suite;
 use crate::race::{Contestant, Trial};
-use crate::report::Target;
+use crate::report::{Target, print_verdicts};
 use crate::results::Against;
 use crate::rivals::{ABSL, BRIE, Ends, PLAIN, Rival};
 use crate::runner::Runner;
@@ -17,9 +18,6 @@ const RIVALS_CPU: &str = env!("RIVALS_CPU");
 
 /// Whether a rival takes part at a size.
 type Entered = fn(&Rival, usize) -> bool;
-
-pub const LARGE_RIVALS: &str =
-    "Above 65,536 only brie-tree and absl run, the fastest there in the plain suite.";
 
 /// The other rivals would take minutes on large queues, to decide no ratio.
 pub fn whole_job(rival: &Rival, size: usize) -> bool {
@@ -118,7 +116,17 @@ pub fn native(runner: &mut Runner) -> Result<()> {
             each: Some(1.0),
         },
     ];
-    thirty_cells(runner, "Push and pop", |_, _| true, &targets)
+    thirty_cells(runner, "Push and pop", |_, _| true, &targets)?;
+
+    // On some CPUs a rival's AVX2 code beats its AVX-512 code, as `brie-tree`'s does on Zen 5.
+    if let Some(cells) = runner.with_rivals_of(&Suite::Avx2.name()) {
+        println!("Counting each rival's build for x86-64-v3 where that is faster:\n");
+        targets
+            .iter()
+            .for_each(|target| print_verdicts(&cells, target));
+        println!();
+    }
+    Ok(())
 }
 
 pub fn avx2(runner: &mut Runner) -> Result<()> {

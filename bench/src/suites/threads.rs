@@ -10,10 +10,13 @@ use crate::library::ThreadSafe;
 use crate::race::{Contestant, Statistic, Trial, quantile};
 use crate::report::Target;
 use crate::results::{Against, Role};
+use crate::rivals::bounded::Order;
 use crate::rivals::cpp::Tbb;
 use crate::rivals::heaps::MinMax;
 use crate::rivals::locked::Locked;
+use crate::rivals::textbook::LinearScan;
 use crate::rivals::trees::Brie;
+use crate::rivals::{BRIE, LARGEST_SCAN, LINEAR_SCAN, MIN_MAX};
 use crate::runner::Runner;
 
 const SIZES: [usize; 2] = [256, 65_536];
@@ -30,15 +33,24 @@ trait Test {
     fn on(&self, queue: impl Shared) -> Trial;
 }
 
-fn locked_rivals(test: &impl Test, size: usize) -> Vec<Contestant<'_>> {
-    vec![
-        Contestant::new("mutex + brie-tree", Role::WholeJob, move || {
-            test.on(Locked::<Brie<u64>>::new(size))
-        }),
-        Contestant::new("mutex + min-max-heap", Role::WholeJob, move || {
-            test.on(Locked::<MinMax>::new(size))
-        }),
-    ]
+fn locked<'a, O>(name: &str, test: &'a impl Test, capacity: usize) -> Contestant<'a>
+where
+    O: Order<Value = u64> + Send,
+{
+    Contestant::new(&format!("mutex + {name}"), Role::WholeJob, move || {
+        test.on(Locked::<O>::new(capacity))
+    })
+}
+
+fn locked_rivals(test: &impl Test, size: usize, capacity: usize) -> Vec<Contestant<'_>> {
+    let mut rivals = vec![
+        locked::<Brie<u64>>(BRIE, test, capacity),
+        locked::<MinMax>(MIN_MAX, test, capacity),
+    ];
+    if size <= LARGEST_SCAN {
+        rivals.push(locked::<LinearScan>(LINEAR_SCAN, test, capacity));
+    }
+    rivals
 }
 
 struct Throughput {
@@ -60,12 +72,9 @@ impl Throughput {
             Job::Flood(_) => (size, Box::new(uniform())),
         };
         let mut filling = draw(filled, &mut next);
-        let pushes = if matches!(job, Job::Flood(_)) {
-            4 * STRETCH
-        } else {
-            2 * STRETCH
-        };
+        let mut pushes = 2 * STRETCH;
         if matches!(job, Job::Flood(_)) {
+            pushes *= 2;
             // The queue starts with better entries than most of the flood.
             filling
                 .iter_mut()
@@ -97,7 +106,7 @@ pub fn throughput(runner: &mut Runner) -> Result<()> {
         {
             let test = &Throughput::new(job, size);
             let capacity = job.capacity(size);
-            let mut rivals = locked_rivals(test, capacity);
+            let mut rivals = locked_rivals(test, size, capacity);
             rivals.push(Contestant::new("oneTBB", Role::Specialist, move || {
                 test.on(Tbb::new(capacity))
             }));
@@ -140,7 +149,7 @@ pub fn wake_up(runner: &mut Runner) -> Result<()> {
         runner.cell(
             ("wake-up", SIZE),
             |api| WakeUp.on(ThreadSafe::new(api, SIZE)),
-            locked_rivals(&WakeUp, SIZE),
+            locked_rivals(&WakeUp, SIZE, SIZE),
         )?;
     }
     let method = "Median ns from a push to the return of a consumer that was asleep. oneTBB's queue has no such call.";
