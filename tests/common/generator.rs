@@ -38,7 +38,10 @@ impl Generator {
     pub fn op(&mut self, kind: Kind, model: &Model) -> Op {
         match kind {
             Kind::Push => Op::Push(self.push(model)),
-            Kind::PushMany => self.push_many(model),
+            Kind::PushMany => {
+                let length = self.batch_length();
+                self.push_many(model, length)
+            }
             Kind::PutBack => Op::Push(self.put_back(model)),
             Kind::Pop => Op::Pop(End::Best),
             Kind::PopWorst => Op::Pop(End::Worst),
@@ -99,7 +102,9 @@ impl Generator {
     }
 
     fn batch_length(&mut self) -> usize {
-        self.dice.skewed((self.size / 4).clamp(20, 400))
+        // Even a tiny queue must meet batches of several vectors.
+        let least = if self.dice.one_in(16) { 300 } else { 20 };
+        self.dice.skewed((self.size / 4).clamp(least, 400))
     }
 
     /// A nanosecond ends at once on a thread-safe queue, and is invalid on any other.
@@ -147,8 +152,7 @@ impl Generator {
         })
     }
 
-    fn push_many(&mut self, model: &Model) -> Op {
-        let length = self.batch_length();
+    pub fn push_many(&mut self, model: &Model, length: usize) -> Op {
         let odds_of_no_report = if model.setup.hears_drops() { 30 } else { 2 };
         Op::PushMany {
             priorities: (0..length).map(|_| self.priority(model)).collect(),

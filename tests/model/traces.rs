@@ -85,6 +85,25 @@ on_every_level! {
     fn mixed_medium() { explore(Profile::Mixed, MEDIUM, 12, 20_000, &[]) }
     fn mixed_large() { explore(Profile::Mixed, &LARGE[..1], 3, 80_000, &[]) }
 
+    /// Top-k: batches far longer than the queue, and than one turn at its lock.
+    fn long_batches_keep_the_best() {
+        for seed in seeds(2 * Shape::ALL.len() as u64) {
+            let mut dice = Dice::seeded(seed);
+            let keys = Keys::new(Shape::ALL[seed as usize % Shape::ALL.len()], &mut dice);
+            let size = dice.pick(&[0, 1, 16, 64, 100, 1_000]);
+            let mut plan = Plan::draw(&mut dice, Profile::Plain, size);
+            (plan.setup.capacity, plan.setup.thread_safe) = (size, seed % 2 == 0);
+            let trace = Trace::start(plan, dice);
+            trace.generator().phase.keys = keys;
+            for length in [4_096, 4_200 + seed as usize] {
+                let batch = |model: &_| trace.generator().push_many(model, length);
+                trace.driver.apply(trace.driver.with_model(batch));
+                trace.run(20);
+            }
+            trace.finish();
+        }
+    }
+
     /// Leaves nothing to chance: each shape of keys fills a tree, overloads it and empties it.
     fn every_shape_fills_and_drains() {
         use crate::common::phase::Kind::{Pop, PopWorst};
