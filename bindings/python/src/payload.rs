@@ -88,10 +88,10 @@ impl Word {
     /// `entry` has a payload from `into_payload` whose box, if any, has not been freed.
     #[inline]
     pub unsafe fn of(entry: &Entry) -> Self {
-        // SAFETY: exactly the entries with ids have boxes.
         if entry.id == 0 {
             Self(entry.payload)
         } else {
+            // SAFETY: exactly the entries with ids have boxes.
             unsafe { *entry.payload.cast() }
         }
     }
