@@ -14,10 +14,10 @@ cd bindings/python
 pip install --quiet --requirement requirements-dev.txt .
 
 cargo fmt --check
-# The release profile shares the build scripts that pip has just compiled.
-cargo clippy --release --locked -- -D warnings
 ruff check --config pyproject.toml . ../../examples
 ruff format --check --config pyproject.toml . ../../examples
 mypy python examples benchmark.py ../../examples/ctypes_displace.py
 python -m mypy.stubtest sbpq._native
 pytest --quiet
+# Last and in release: it reuses pip's build scripts, but the install tests would rebuild after it.
+cargo clippy --release --locked -- -D warnings
