@@ -57,29 +57,26 @@ impl Bucket {
         slots_of(ties).find(|&slot| self.get(slot).key.stamp == key.stamp)
     }
 
-    /// Where the key goes, if that is not after all its equals.
     #[inline(always)]
-    pub fn place_among_ties<S: Simd>(
-        &self,
-        simd: S,
-        slots: Range<usize>,
-        (key, age): (Key, Age),
-    ) -> Option<Place> {
-        if age == Age::Newest {
-            return None;
-        }
-        let mut ties = slots_of(self.ties(simd, slots, key));
-        let later = ties.find(|&slot| self.get(slot).key.stamp > key.stamp);
-        later.map(Place::Before)
+    fn first_later_tie<S: Simd>(&self, simd: S, slots: Range<usize>, key: Key) -> Option<usize> {
+        slots_of(self.ties(simd, slots, key)).find(|&slot| self.get(slot).key.stamp > key.stamp)
+    }
+
+    /// Where the items above the key start, in a sorted range.
+    #[inline(always)]
+    pub fn first_after<S: Simd>(&self, simd: S, slots: Range<usize>, key: Key) -> usize {
+        let above = kernels::above(simd, self.priorities(), key.signed) & mask_of(slots.clone());
+        let first_above = slots.end.min(above.trailing_zeros() as usize);
+        self.first_later_tie(simd, slots, key).unwrap_or(first_above)
     }
 
     /// Adds an item to the first `len`.
     #[inline(always)]
     pub fn insert<S: Simd>(&mut self, simd: S, len: usize, item: Item, age: Age) {
-        match self.place_among_ties(simd, 0..len, (item.key, age)) {
-            Some(place) => self.0.insert_upward(simd, len, place, item.into()),
-            None => self.set(len, item),
+        if age == Age::Any && let Some(slot) = self.first_later_tie(simd, 0..len, item.key) {
+            return self.0.insert_upward(simd, len, Place::Before(slot), item.into());
         }
+        self.set(len, item);
     }
 
     /// Takes an item out of the first `len`. The last fills the gap, unless it would pass an equal.

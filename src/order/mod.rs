@@ -72,57 +72,42 @@ impl Order {
     }
 
     /// The run whose range has the key, or `None` for the tree.
-    ///
-    /// A newest key of the highest priority is sent to the worst run even if that is absent.
     #[inline(always)]
     fn run_for(&self, key: Key, age: Age) -> Option<End> {
-        let [low, high] = self.bounds;
-        let (past_low, in_tree) = match age {
-            Age::Newest => {
-                let above_low = |key: Key| key.signed.wrapping_sub(low.signed) as u64;
-                (key.signed >= low.signed, above_low(key) < above_low(high))
-            }
-            Age::Any => (key >= low, (low..high).contains(&key)),
+        let is_below = |bound: Key| match age {
+            Age::Newest => key.signed < bound.signed,
+            Age::Any => key < bound,
         };
-        let run = std::hint::select_unpredictable(past_low, self.worst_run, End::Best);
-        (!in_tree).then_some(run)
+        if is_below(self.bounds[0]) {
+            return Some(End::Best);
+        }
+        (!is_below(self.bounds[1])).then_some(End::Worst)
     }
 
     /// Inserts unless that takes more than a store into a bucket that has room.
+    ///
+    /// A newest item of the highest priority always fails: its priority does not tell it from
+    /// `Key::MAX`.
     #[inline(always)]
     pub fn try_insert<S: Simd>(&mut self, simd: S, item: Item, age: Age) -> bool {
-        let inserted = self.try_place(simd, self.run_for(item.key, age), item, age);
+        let inserted = match self.run_for(item.key, age) {
+            Some(End::Worst) if age == Age::Newest && item.key.signed == Key::MAX.signed => false,
+            Some(run) => self.runs[run as usize].try_insert(simd, item, age),
+            // SAFETY: the key lies between the bounds, so they differ and the tree is not empty. If
+            // it is the newest, its priority is below a bound's.
+            None => unsafe { self.tree.try_insert(simd, item, age) },
+        };
         if inserted {
             self.len += 1;
         }
         inserted
     }
 
+    /// Puts back the item that the last change, a pop of the worst, took out.
     #[inline(always)]
-    fn try_place<S: Simd>(&mut self, simd: S, run: Option<End>, item: Item, age: Age) -> bool {
-        match run {
-            Some(run) => self.runs[run as usize].try_insert(simd, item, age),
-            // SAFETY: the key lies between the bounds, so they differ and the tree is not empty. If
-            // it is the newest, its priority is below a bound's.
-            None => unsafe { self.tree.try_insert(simd, item, age) },
-        }
-    }
-
-    /// Inserts the newest item and takes out the worst, which `peek_sorted` must have shown to be
-    /// worse. Fails as `try_insert` does, and then changes nothing.
-    #[inline(always)]
-    pub fn try_replace_worst<S: Simd>(&mut self, simd: S, item: Item) -> bool {
-        let (run, worst_run) = (self.run_for(item.key, Age::Newest), self.worst_run);
-        let worst = &mut self.runs[worst_run as usize];
-        if run == Some(worst_run) {
-            worst.pop_if(End::Worst, |_| true);
-            return worst.try_insert(simd, item, Age::Newest);
-        }
-        let inserted = self.try_place(simd, run, item, Age::Newest);
-        if inserted {
-            self.runs[End::Worst as usize].pop_if(End::Worst, |_| true);
-        }
-        inserted
+    pub fn undo_pop_worst(&mut self) {
+        self.runs[self.worst_run as usize].undo_pop_worst();
+        self.len += 1;
     }
 
     /// The key must be new, and below `Key::MAX`. A failure leaves the same items.

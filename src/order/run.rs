@@ -101,14 +101,22 @@ impl Run {
         Some(item)
     }
 
-    /// Fails if the run is absent or full.
+    #[inline(always)]
+    pub fn undo_pop_worst(&mut self) {
+        assert!(!self.is_absent() && self.end < MAX_LEN);
+        self.end += 1;
+    }
+
+    /// Fails if the run is absent or full. A newest item must not have the highest priority.
     #[inline(always)]
     pub fn try_insert<S: Simd>(&mut self, simd: S, item: Item, age: Age) -> bool {
         let Some((bucket, slots)) = self.bucket_mut() else {
             return false;
         };
-        let place = bucket.place_among_ties(simd, slots.clone(), (item.key, age));
-        let place = place.unwrap_or(Place::ByKey);
+        let place = match age {
+            Age::Newest => Place::ByKey,
+            Age::Any => Place::Before(bucket.first_after(simd, slots.clone(), item.key)),
+        };
         if slots.start > 0 {
             bucket.0.insert_downward(simd, slots, place, item.into());
             self.start -= 1;

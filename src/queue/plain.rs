@@ -39,30 +39,33 @@ impl Queue {
 
     #[inline(always)]
     pub fn try_push_plain<S: Simd>(&mut self, simd: S, priority: u64, word: Word) -> Shortcut {
-        let key = key_of(priority, self.next_sequence, false);
-        let item = Item { key, word };
-        if self.len() < self.plain_room {
-            if !self.order.try_insert(simd, item, Age::Newest) {
+        let mut evicted = None;
+        if self.len() >= self.plain_room {
+            let Some(worst) = self.worst_if_full() else {
+                return Shortcut::Undecided;
+            };
+            if priority >= worst.key.priority() {
+                self.tally.rejected_full += 1;
+                return Shortcut::Refused;
+            }
+            evicted = self.try_pop_plain(End::Worst);
+            if evicted.is_none() {
                 return Shortcut::Undecided;
             }
-            self.next_sequence += 1;
-            self.count_admission();
-            return Shortcut::Admitted;
         }
-        let Some(worst) = self.worst_if_full() else {
-            return Shortcut::Undecided;
-        };
-        if priority >= worst.key.priority() {
-            self.tally.rejected_full += 1;
-            return Shortcut::Refused;
-        }
-        if record_of(worst).is_some() || !self.order.try_replace_worst(simd, item) {
+        let key = key_of(priority, self.next_sequence, false);
+        if !self.order.try_insert(simd, Item { key, word }, Age::Newest) {
+            if evicted.is_some() {
+                self.order.undo_pop_worst();
+            }
             return Shortcut::Undecided;
         }
         self.next_sequence += 1;
-        self.tally.admitted += 1;
-        self.tally.evicted += 1;
-        Shortcut::Evicted(plain_entry(worst))
+        self.count_admission();
+        evicted.map_or(Shortcut::Admitted, |entry| {
+            self.tally.evicted += 1;
+            Shortcut::Evicted(entry)
+        })
     }
 
     #[inline(always)]
