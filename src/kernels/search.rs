@@ -21,11 +21,17 @@ pub fn first_above<S: Simd, const N: usize>(simd: S, keys: &[i64; N], pivot: i64
 
 #[inline(always)]
 fn mask_where<S: Simd>(test: impl Fn(usize) -> S::mask64s) -> u64 {
-    let mut mask = 0;
-    for vector in 0..SLOTS / lanes::<S>() {
-        mask |= test(vector).to_bitmask() << (vector * lanes::<S>());
+    // Joined by halves, since the compiler knows that pattern, and makes a mess of one long chain.
+    let mut quarters = [0; 4];
+    let vectors = SLOTS / 4 / lanes::<S>();
+    for (quarter, mask) in quarters.iter_mut().enumerate() {
+        for vector in 0..vectors {
+            *mask |=
+                (test(quarter * vectors + vector).to_bitmask() as u16) << (vector * lanes::<S>());
+        }
     }
-    mask
+    let [a, b, c, d] = quarters.map(u32::from);
+    u64::from(a | b << 16) | u64::from(c | d << 16) << 32
 }
 
 #[inline(always)]

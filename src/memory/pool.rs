@@ -4,7 +4,7 @@
 //! never handed out is never touched.
 
 use super::heap::{HUGE_PAGE, PADDING};
-use super::{Block, Heap, NoMemory};
+use super::{Block, Heap, NoMemory, prefetch};
 use std::cell::Cell;
 use std::ptr::NonNull;
 
@@ -46,10 +46,16 @@ impl<T> Pool<T> {
         self.in_use.get()
     }
 
+    /// How many times `take` can be called.
+    #[inline]
+    pub fn spare(&self) -> usize {
+        self.capacity.get() - self.in_use.get()
+    }
+
     /// Makes sure that `take` can be called this many times.
     #[inline]
     pub fn ensure_spare(&self, nodes: usize) -> Result<(), NoMemory> {
-        if self.capacity.get() - self.in_use.get() >= nodes {
+        if self.spare() >= nodes {
             return Ok(());
         }
         self.grow(nodes)
@@ -104,7 +110,9 @@ impl<T> Pool<T> {
             return self.take_untouched();
         };
         // SAFETY: a free node starts with the link to the next.
-        self.free.set(unsafe { node.cast().read() });
+        let next: Link<T> = unsafe { node.cast().read() };
+        self.free.set(next);
+        next.inspect(|next| prefetch(next.as_ptr(), size_of::<T>()));
         node
     }
 

@@ -67,14 +67,19 @@ impl Bucket {
     pub fn first_after<S: Simd>(&self, simd: S, slots: Range<usize>, key: Key) -> usize {
         let above = kernels::above(simd, self.priorities(), key.signed) & mask_of(slots.clone());
         let first_above = slots.end.min(above.trailing_zeros() as usize);
-        self.first_later_tie(simd, slots, key).unwrap_or(first_above)
+        self.first_later_tie(simd, slots, key)
+            .unwrap_or(first_above)
     }
 
     /// Adds an item to the first `len`.
     #[inline(always)]
     pub fn insert<S: Simd>(&mut self, simd: S, len: usize, item: Item, age: Age) {
-        if age == Age::Any && let Some(slot) = self.first_later_tie(simd, 0..len, item.key) {
-            return self.0.insert_upward(simd, len, Place::Before(slot), item.into());
+        if age == Age::Any
+            && let Some(slot) = self.first_later_tie(simd, 0..len, item.key)
+        {
+            return self
+                .0
+                .insert_upward(simd, len, Place::Before(slot), item.into());
         }
         self.set(len, item);
     }
@@ -143,7 +148,7 @@ impl Bucket {
         let mut keep = MAX_LEN / 2;
         if kernels::ascends(simd, self.priorities(), MAX_LEN) {
             // Where items come in order the better part gets no more, so it is left as full as can be.
-            if newcomer > self.get(MAX_LEN - 1).key {
+            if newcomer >= self.get(MAX_LEN - 1).key {
                 keep = MAX_LEN - MIN_LEN;
             }
         } else if let Some((pivot, worse)) = self.even_pivot(simd) {

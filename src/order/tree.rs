@@ -19,6 +19,8 @@ pub struct Tree {
     root: Link,
     height: u32,
     pub level: Level,
+    /// The key that last filled a bucket of a tall tree. Only a hint: see `split_ahead`.
+    ripe: Option<Key>,
     /// The runs and piles draw on this too.
     pub buckets: Pool<Bucket>,
     nodes: Pool<Node>,
@@ -37,6 +39,7 @@ impl Tree {
             root: Link::NULL,
             height: 0,
             level,
+            ripe: None,
             buckets: Pool::new(heap),
             nodes: Pool::new(heap),
         }
@@ -83,6 +86,9 @@ impl Tree {
         link.change_len(1);
         // SAFETY: the link is to a bucket.
         unsafe { &mut *bucket }.insert(simd, len, item, age);
+        if len + 1 == MAX_LEN {
+            self.split_ahead(bucket, item.key);
+        }
         true
     }
 

@@ -5,8 +5,12 @@ use super::records::{key_of, plain_entry, record_of};
 use super::tenants::TENANT_ZERO;
 use super::{Outcome, Queue, Refusal, Request, Victims};
 use crate::kernels::{self, SLOTS, Simd, slots_of};
+use crate::memory::prefetch;
 use crate::order::{Age, End, Item, Word};
 use crate::types::Entry;
+
+/// How many priorities ahead a batch is fetched, so that memory works while admissions are made.
+const READ_AHEAD: usize = 512;
 
 pub enum Shortcut {
     Admitted,
@@ -115,7 +119,8 @@ impl Queue {
     fn next_hopefuls<S: Simd>(&self, simd: S, priorities: &[u64]) -> (usize, u64) {
         let mut refused = 0;
         if let Some(worst) = self.worst_if_full() {
-            for block in priorities.as_chunks().0 {
+            for block in priorities.as_chunks::<SLOTS>().0 {
+                prefetch(block.as_ptr().wrapping_add(READ_AHEAD), size_of_val(block));
                 match kernels::below_unsigned(simd, block, worst.key.priority()) {
                     0 => refused += SLOTS,
                     hopeful => return (refused, hopeful),

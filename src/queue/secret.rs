@@ -40,7 +40,7 @@ impl Seeds {
             seed: seed.wrapping_add(serial),
             secret,
         });
-        let first_tag = tags.of(serial) as u32;
+        let first_tag = tags.of(0) as u32;
         Self {
             first_tag,
             tenant_hash,

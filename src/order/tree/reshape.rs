@@ -9,6 +9,9 @@ use crate::order::node::{Link, MAX_CHILDREN, MIN_CHILDREN, Node};
 use crate::order::{End, Key};
 use std::ptr::NonNull;
 
+/// A tree of this height has outgrown the nearest caches.
+const TALL: u32 = 3;
+
 impl Tree {
     /// Makes sure that one bucket can be attached or split.
     fn ensure_spare_nodes(&self) -> Result<(), NoMemory> {
@@ -16,7 +19,7 @@ impl Tree {
     }
 
     /// The parent of the bucket that `pick` leads to, with room for one more child, which the
-    /// caller must add.
+    /// caller must add, or else call `drop_idle_root`.
     #[inline(always)]
     fn parent_with_room<'a>(&mut self, pick: impl Fn(&Node) -> usize) -> &'a mut Node {
         // SAFETY: links above the buckets are to distinct live nodes.
@@ -62,25 +65,49 @@ impl Tree {
     }
 
     /// Splits the full bucket that the key belongs in.
-    #[inline(never)]
     pub fn split_bucket(&mut self, key: Key) -> Result<(), NoMemory> {
-        assert!(!self.is_empty());
         self.buckets.ensure_spare(1)?;
         self.ensure_spare_nodes()?;
-        dispatch!(self.level, simd => self.split_bucket_with(simd, key));
+        self.ripe = None;
+        self.split_if_full(key);
         Ok(())
     }
 
+    /// Splits a bucket that the key has just filled, if that takes no allocation, so that no insert
+    /// has to fail and start again. A tall tree's bucket is far from the cache: it is only fetched
+    /// now, and split when the next one fills.
+    #[inline(never)]
+    pub(super) fn split_ahead(&mut self, filled: *const Bucket, key: Key) {
+        let mut key = Some(key);
+        if self.height >= TALL {
+            prefetch(filled, size_of::<Bucket>());
+            std::mem::swap(&mut key, &mut self.ripe);
+        }
+        if let Some(key) = key
+            && self.buckets.spare() > 0
+            && self.nodes.spare() > self.height as usize
+        {
+            self.split_if_full(key);
+        }
+    }
+
+    #[inline(never)]
+    fn split_if_full(&mut self, key: Key) {
+        assert!(!self.is_empty());
+        dispatch!(self.level, simd => self.split_if_full_with(simd, key));
+    }
+
     #[inline(always)]
-    fn split_bucket_with<S: Simd>(&mut self, simd: S, key: Key) {
+    fn split_if_full_with<S: Simd>(&mut self, simd: S, key: Key) {
         let parent = self.parent_with_room(
             #[inline(always)]
             |node| node.child_for(simd, key),
         );
         let child = parent.child_for(simd, key);
         let full = parent.children()[child];
-        assert!(full.len() == MAX_LEN);
-        prefetch(full.bucket(), size_of::<Bucket>());
+        if full.len() < MAX_LEN {
+            return self.drop_idle_root();
+        }
         // SAFETY: the child is a bucket, distinct from the new one.
         let (left, right) = unsafe { (&mut *full.bucket(), self.buckets.take().as_mut()) };
         let (kept, bound) = left.split(simd, self.level, right, key);

@@ -1,0 +1,185 @@
+//! Rows of three words, stored by column, that a vector at a time shift to open or close a gap.
+//!
+//! Vectors are loaded and stored whole and aligned, so that the CPU can hand one call's stores
+//! straight to the next call's loads. Rows outside the range in use hold anything.
+
+use super::{lanes, load, one_back, slot_numbers};
+use fearless_simd::prelude::*;
+use std::ops::Range;
+
+/// The first word is the key.
+pub type Row = [i64; 3];
+
+#[repr(C, align(64))]
+#[derive(Clone)]
+pub struct Table<const ROWS: usize> {
+    pub columns: [[i64; ROWS]; 3],
+}
+
+/// Where a new row goes.
+#[derive(Clone, Copy)]
+pub enum Place {
+    /// Before the first higher key. The keys must be sorted, and the new one below `i64::MAX`.
+    ByKey,
+    Before(usize),
+}
+
+type Rows<S> = [<S as Simd>::i64s; 3];
+
+/// A shift's loop takes this many vectors a turn.
+const UNROLL: usize = 2;
+
+impl Place {
+    /// The rows after this place have a guide above the pivot.
+    #[inline(always)]
+    fn pivot(self, row: Row) -> i64 {
+        match self {
+            Self::ByKey => row[0],
+            Self::Before(slot) => slot as i64 - 1,
+        }
+    }
+
+    #[inline(always)]
+    fn guide<S: Simd>(self, keys: S::i64s, slots: S::i64s) -> S::i64s {
+        match self {
+            Self::ByKey => keys,
+            Self::Before(_) => slots,
+        }
+    }
+}
+
+macro_rules! each_column {
+    ($column:ident => $value:expr) => {
+        [
+            {
+                let $column = 0;
+                $value
+            },
+            {
+                let $column = 1;
+                $value
+            },
+            {
+                let $column = 2;
+                $value
+            },
+        ]
+    };
+}
+
+impl<const ROWS: usize> Table<ROWS> {
+    #[inline(always)]
+    pub fn row(&self, slot: usize) -> Row {
+        each_column!(column => self.columns[column][slot % ROWS])
+    }
+
+    #[inline(always)]
+    pub fn set_row(&mut self, slot: usize, row: Row) {
+        each_column!(column => self.columns[column][slot % ROWS] = row[column]);
+    }
+
+    #[inline(always)]
+    fn load<S: Simd>(&self, simd: S, vector: usize) -> Rows<S> {
+        each_column!(column => load(simd, &self.columns[column], vector))
+    }
+
+    #[inline(always)]
+    fn store<S: Simd>(&mut self, vector: usize, rows: Rows<S>) {
+        let start = vector * lanes::<S>() % ROWS;
+        each_column!(column => {
+            rows[column].store_slice(&mut self.columns[column][start..][..lanes::<S>()])
+        });
+    }
+
+    /// As `load`, with the highest key from slot `end` on.
+    #[inline(always)]
+    fn load_to<S: Simd>(&self, simd: S, vector: usize, end: usize) -> Rows<S> {
+        let mut rows = self.load(simd, vector);
+        let in_use = slot_numbers(simd, vector).simd_lt(end as i64);
+        rows[0] = in_use.select(rows[0], S::i64s::splat(simd, i64::MAX));
+        rows
+    }
+
+    /// Adds a row to the first `len`. Those after it move up.
+    #[inline(always)]
+    pub fn insert_upward<S: Simd>(&mut self, simd: S, len: usize, place: Place, row: Row) {
+        let new: Rows<S> = each_column!(column => S::i64s::splat(simd, row[column]));
+        let mut previous = [S::i64s::splat(simd, i64::MIN); 3];
+        let mut vector = 0;
+        loop {
+            for _ in 0..UNROLL {
+                let (this, slots) = (self.load_to(simd, vector, len), slot_numbers(simd, vector));
+                let below: Rows<S> =
+                    each_column!(column => one_back::<S>(previous[column], this[column]));
+                let changes = place.guide::<S>(this[0], slots).simd_gt(place.pivot(row));
+                let moves = place
+                    .guide::<S>(below[0], slots - 1)
+                    .simd_gt(place.pivot(row));
+                let rows = each_column!(column => match column {
+                    0 => changes.select(moves.select(below[0], new[0]), this[0]),
+                    _ => moves.select(below[column], changes.select(new[column], this[column])),
+                });
+                self.store::<S>(vector, rows);
+                (vector, previous) = (vector + 1, this);
+            }
+            if vector * lanes::<S>() > len {
+                return;
+            }
+        }
+    }
+
+    /// Adds a row to a range that does not start at 0. Those before it move down.
+    #[inline(always)]
+    pub fn insert_downward<S: Simd>(
+        &mut self,
+        simd: S,
+        rows: Range<usize>,
+        place: Place,
+        row: Row,
+    ) {
+        let new: Rows<S> = each_column!(column => S::i64s::splat(simd, row[column]));
+        let mut vector = (rows.start - 1) / (UNROLL * lanes::<S>()) * UNROLL;
+        let mut this = self.load_to(simd, vector, rows.end);
+        loop {
+            for _ in 0..UNROLL {
+                let (next, slots) = (
+                    self.load_to(simd, vector + 1, rows.end),
+                    slot_numbers(simd, vector),
+                );
+                let above: Rows<S> = each_column!(column => this[column].slide::<1>(next[column]));
+                let keeps = place.guide::<S>(this[0], slots).simd_gt(place.pivot(row))
+                    & slots.simd_gt(rows.start as i64 - 1);
+                let stops = place
+                    .guide::<S>(above[0], slots + 1)
+                    .simd_gt(place.pivot(row));
+                let rows = each_column!(column => match column {
+                    0 => keeps.select(this[0], stops.select(new[0], above[0])),
+                    _ => stops.select(keeps.select(this[column], new[column]), above[column]),
+                });
+                self.store::<S>(vector, rows);
+                (vector, this) = (vector + 1, next);
+            }
+            if vector * lanes::<S>() >= rows.end {
+                return;
+            }
+        }
+    }
+
+    /// Takes a row out of a range. Those after it move down.
+    #[inline(always)]
+    pub fn remove<S: Simd>(&mut self, simd: S, rows: Range<usize>, slot: usize) {
+        let first = rows.start / lanes::<S>();
+        let mut this = self.load(simd, first);
+        for vector in first..rows.end.div_ceil(lanes::<S>()) {
+            let next = self.load(simd, vector + 1);
+            let keeps = slot_numbers(simd, vector).simd_lt(slot as i64);
+            self.store::<S>(
+                vector,
+                each_column!(column => {
+                    keeps.select(this[column], this[column].slide::<1>(next[column]))
+                }),
+            );
+            this = next;
+        }
+    }
+}
