@@ -25,6 +25,8 @@ struct Sleepers {
     pops: u32,
     /// At least this many of those are sure to wake.
     woken_pops: u32,
+    /// Pushes between going to sleep and having the lock again.
+    waiting_pushes: u32,
     /// Whether a push may have gone to sleep since they were last woken.
     pushes: bool,
 }
@@ -122,6 +124,7 @@ impl Lock<'_> {
                 &monitor.pops
             }
             Waiter::Push => {
+                sleepers.waiting_pushes += 1;
                 sleepers.pushes = true;
                 &monitor.pushes
             }
@@ -141,6 +144,9 @@ impl Lock<'_> {
             // One that timed out may take another's wake-up off the count. That errs on the safe side.
             sleepers.pops -= 1;
             sleepers.woken_pops = sleepers.woken_pops.saturating_sub(1);
+        } else {
+            sleepers.waiting_pushes -= 1;
+            sleepers.pushes &= sleepers.waiting_pushes > 0;
         }
         Self { monitor, sleepers }
     }

@@ -73,9 +73,27 @@ impl<T> Pool<T> {
         self.add_chunk((pages / 32).clamp(1, 512) * HUGE_PAGE)
     }
 
-    /// Grows to hold this many nodes in all, in chunks of falling size so that `shrink` can keep a
-    /// small one. The largest comes first, so that an absurd number fails at once.
-    pub fn reserve(&self, nodes: usize) -> Result<(), NoMemory> {
+    /// Grows to hold this many nodes in all, and calls `then`, which must take none. If either
+    /// fails, the pool is left as it was.
+    pub fn reserve(
+        &self,
+        nodes: usize,
+        then: impl FnOnce() -> Result<(), NoMemory>,
+    ) -> Result<(), NoMemory> {
+        let (chunks, capacity) = (self.chunks.get(), self.capacity.get());
+        self.grow_to(nodes).and_then(|()| then()).inspect_err(|_| {
+            self.capacity.set(capacity);
+            let added = chain(self.chunks.replace(chunks));
+            for chunk in added.take_while(|&chunk| Some(chunk) != chunks) {
+                // SAFETY: no node was taken from it, and `chain` has already read the next link.
+                unsafe { self.heap.deallocate(chunk.as_ref().block) };
+            }
+        })
+    }
+
+    /// Adds chunks of falling size, so that `shrink` can keep a small one. The largest comes first,
+    /// so that an absurd number fails at once.
+    fn grow_to(&self, nodes: usize) -> Result<(), NoMemory> {
         while self.capacity.get() < nodes {
             let missing = nodes - self.capacity.get();
             let step = (missing - missing / 8).min(u32::MAX as usize);

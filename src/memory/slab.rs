@@ -148,8 +148,10 @@ impl<T: Slot> Slab<T> {
 
     pub fn reserve(&mut self, slots: usize) -> Result<(), NoMemory> {
         self.check_size(slots)?;
+        let before = capacity_of(self.segments);
         while capacity_of(self.segments) < slots {
-            self.add_segment()?;
+            self.add_segment()
+                .inspect_err(|_| self.free_segments_past(before))?;
         }
         Ok(())
     }
@@ -189,13 +191,15 @@ impl<T: Slot> Slab<T> {
                 self.list_vacant(index);
             }
         }
-        self.free_segments_past_end();
+        self.free_segments_past(self.end as usize);
     }
 }
 
 impl<T> Slab<T> {
-    fn free_segments_past_end(&mut self) {
-        while self.segments > 0 && capacity_of(self.segments - 1) >= self.end as usize {
+    /// `slots` must be at least `end`.
+    #[cold]
+    fn free_segments_past(&mut self, slots: usize) {
+        while self.segments > 0 && capacity_of(self.segments - 1) >= slots {
             let end = capacity_of(self.segments);
             self.segments -= 1;
             // SAFETY: no slot of the segment can be reached, nor the table once no segment is left.
@@ -232,7 +236,7 @@ impl<T: Slot> std::ops::IndexMut<Index> for Slab<T> {
 impl<T> Drop for Slab<T> {
     fn drop(&mut self) {
         self.end = 0;
-        self.free_segments_past_end();
+        self.free_segments_past(0);
     }
 }
 

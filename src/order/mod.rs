@@ -226,9 +226,13 @@ impl Order {
     }
 
     /// After this, holding up to `items` items, in the order or in piles, takes no allocation.
-    pub fn reserve(&self, items: usize) -> Result<(), NoMemory> {
+    pub fn reserve(
+        &self,
+        items: usize,
+        then: impl FnOnce() -> Result<(), NoMemory>,
+    ) -> Result<(), NoMemory> {
         // Beside the tree's buckets: the two runs, and a pile's first and last page.
-        self.tree.reserve(items, 4)
+        self.tree.reserve(items, 4, then)
     }
 
     /// Frees spare memory, unless a pile still has buckets, which could not be moved.

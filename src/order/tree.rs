@@ -132,12 +132,17 @@ impl Tree {
     }
 
     /// Makes the pools large enough for any tree of this many items, and `others` more buckets.
-    pub fn reserve(&self, items: usize, others: usize) -> Result<(), NoMemory> {
+    pub fn reserve(
+        &self,
+        items: usize,
+        others: usize,
+        then: impl FnOnce() -> Result<(), NoMemory>,
+    ) -> Result<(), NoMemory> {
         let buckets = items / MIN_LEN + 2;
-        self.buckets.reserve(buckets + others)?;
         // A split asks for a spare node for each level, and there are fewer than log2 of those.
         let spare = buckets.ilog2() as usize + 2;
-        self.nodes.reserve(buckets / (MIN_CHILDREN - 1) + spare)
+        let nodes = buckets / (MIN_CHILDREN - 1) + spare;
+        (self.buckets).reserve(buckets + others, || self.nodes.reserve(nodes, then))
     }
 }
 

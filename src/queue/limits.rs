@@ -43,8 +43,8 @@ impl Queue {
         // A push or a reprioritize adds its entry before the old one leaves.
         let entries = entries.saturating_add(1);
         self.records.slab.check_size(entries)?;
-        self.order.reserve(entries)?;
-        Ok(self.records.slab.reserve(entries)?)
+        let slab = &mut self.records.slab;
+        Ok(self.order.reserve(entries, || slab.reserve(entries))?)
     }
 
     pub fn trim(&mut self) {
