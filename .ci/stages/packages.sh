@@ -9,5 +9,5 @@ conda_install cargo-c cargo-c
 shellcheck -x .ci/run .ci/install.sh .ci/stages/{cpp,lint,loom,packages,platforms,test}.sh \
     scripts/{cross-make,with-rust-src}.sh packaging/tests/*.sh cpp_tests/run.sh cpp_tests/bench/run.sh
 rustfmt --edition 2024 --check packaging/tests/other_library.rs
-packaging/tests/abi.sh
 packaging/tests/adopt.sh
+packaging/tests/abi.sh

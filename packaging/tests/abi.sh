@@ -18,14 +18,6 @@ for name in $(cc -dM -E include/sbpq.h | grep -oP '#define \KSBPQ_\w+(?= \S)' | 
 done
 pass "struct layouts and constants"
 
-size=$(stat -Lc %s "$library")
-[ "$size" -lt 500000 ] || fail "the stripped library has $size bytes"
-dynamic=$(objdump -p "$library")
-grep -qE 'SONAME +libsbpq\.so\.0$' <<<"$dynamic" || fail "wrong SONAME"
-needed=$(awk '$1 == "NEEDED" { print $2 }' <<<"$dynamic")
-grep -vE '^(libc|libm|libdl|libpthread|libgcc_s|ld-linux[-a-z0-9]*)\.so' <<<"$needed" && fail "needs more than the C runtime"
-pass "the stripped library has $size bytes and needs $(xargs <<<"$needed")"
-
 for lto in off fat; do
     rustc --edition 2024 -O -Clto=$lto --crate-type staticlib packaging/tests/other_library.rs -o "$work/lib/libother.a"
     for order in "-l:libsbpq.a -lother" "-lother -l:libsbpq.a"; do
@@ -35,3 +27,11 @@ for lto in off fat; do
     done
 done
 pass "links beside another Rust static library"
+
+size=$(stat -Lc %s "$library")
+[ "$size" -lt 500000 ] || fail "the stripped library has $size bytes"
+dynamic=$(objdump -p "$library")
+grep -qE 'SONAME +libsbpq\.so\.0$' <<<"$dynamic" || fail "wrong SONAME"
+needed=$(awk '$1 == "NEEDED" { print $2 }' <<<"$dynamic")
+grep -vE '^(libc|libm|libdl|libpthread|libgcc_s|ld-linux[-a-z0-9]*)\.so' <<<"$needed" && fail "needs more than the C runtime"
+pass "the stripped library has $size bytes and needs $(xargs <<<"$needed")"

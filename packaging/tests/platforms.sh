@@ -12,7 +12,7 @@ build_and_run() {
     local program
     program=$work/$(basename "$1" .c).exe
     $compiler -std=gnu11 -O2 -Wall -Wextra -Werror -Iinclude "$1" "${libraries[@]}" -pthread -lm -o "$program" &&
-        timeout 600 "${runner[@]}" "$program"
+        timeout 300 "${runner[@]}" "$program"
 }
 
 run_test() {
