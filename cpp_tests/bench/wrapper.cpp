@@ -41,7 +41,7 @@ public:
         if (!queue_.push(pushed.priority, T{pushed.value})) std::abort();
     }
     item pop() {
-        const auto entry = queue_.pop();
+        auto entry = queue_.pop();  // GCC 12 would keep a const one in memory: see docs/cpp.md
         if (!entry) std::abort();
         return {entry->priority, uint64_t(entry->value)};
     }

@@ -59,6 +59,17 @@ CARGO=false HOME=$work/home follow make-install.sh
 new_project installed
 SBPQ=$work/home/.local follow pkg-config.sh
 check_programs "make install, pkg-config"
+cp main.c jobs.c
+HOME=$work/home bash -e "$(grep -l jobs.c "$work"/readme/*.sh)" | diff "$work/c.expected" - || fail "the README's commands"
+pass "the README's commands"
+
+SBPQ=$work/staged/opt/sbpq
+make -sC "$repo" install DESTDIR="$work/staged" PREFIX=/opt/sbpq LIBDIR=lib/deeper
+new_project deeper-libdir
+read -ra flags < <(PKG_CONFIG_PATH=$SBPQ/lib/deeper/pkgconfig pkg-config --cflags --libs sbpq)
+cc main.c "${flags[@]}" -o program
+SBPQ=$SBPQ/lib/deeper/cmake cmake_project find-package.cmake
+check_programs "make install with DESTDIR and LIBDIR"
 
 cd "$repo"
 rm -rf dist
