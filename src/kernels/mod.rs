@@ -31,6 +31,19 @@ const fn lanes<S: Simd>() -> usize {
     S::i64s::LEN
 }
 
+/// Inlines a kernel, unless it is scalar code, which is too long to copy into each caller.
+#[inline(always)]
+fn shared_if_scalar<S: Simd, T>(simd: S, kernel: impl FnOnce() -> T) -> T {
+    #[inline(never)]
+    fn shared<T>(kernel: impl FnOnce() -> T) -> T {
+        kernel()
+    }
+    match simd.level() {
+        fearless_simd::Level::Fallback(_) => shared(kernel),
+        _ => kernel(),
+    }
+}
+
 /// The keys of the vector with this number, which wraps, so that it needs no bounds check.
 #[inline(always)]
 fn load<S: Simd, const N: usize>(simd: S, keys: &[i64; N], vector: usize) -> S::i64s {

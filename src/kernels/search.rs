@@ -1,6 +1,6 @@
 //! Compares of many keys with one value. Bit `i` of a mask stands for key `i`.
 
-use super::{Keys, SLOTS, first_slots, lanes, load, slot_numbers};
+use super::{Keys, SLOTS, first_slots, lanes, load, shared_if_scalar, slot_numbers};
 use fearless_simd::prelude::*;
 use std::hint::select_unpredictable;
 
@@ -20,23 +20,26 @@ pub fn first_above<S: Simd, const N: usize>(simd: S, keys: &[i64; N], pivot: i64
 }
 
 #[inline(always)]
-fn mask_where<S: Simd>(test: impl Fn(usize) -> S::mask64s) -> u64 {
-    // Joined by halves, since the compiler knows that pattern, and makes a mess of one long chain.
-    let mut quarters = [0; 4];
-    let vectors = SLOTS / 4 / lanes::<S>();
-    for (quarter, mask) in quarters.iter_mut().enumerate() {
-        for vector in 0..vectors {
-            *mask |=
-                (test(quarter * vectors + vector).to_bitmask() as u16) << (vector * lanes::<S>());
-        }
-    }
-    let [a, b, c, d] = quarters.map(u32::from);
-    u64::from(a | b << 16) | u64::from(c | d << 16) << 32
+fn mask_where<S: Simd>(simd: S, test: impl Fn(usize) -> S::mask64s) -> u64 {
+    shared_if_scalar(
+        simd,
+        #[inline(always)]
+        || {
+            // The running mask shifts, not each part: the compiler would gather the parts in a vector.
+            let mut mask = 0;
+            for pair in (0..SLOTS / lanes::<S>() / 2).rev() {
+                let [low, high] = [test(2 * pair).to_bitmask(), test(2 * pair + 1).to_bitmask()];
+                mask = mask << (2 * lanes::<S>()) | (low | high << lanes::<S>());
+            }
+            mask
+        },
+    )
 }
 
 #[inline(always)]
 pub fn above<S: Simd>(simd: S, keys: &Keys, pivot: i64) -> u64 {
-    mask_where::<S>(
+    mask_where(
+        simd,
         #[inline(always)]
         |vector| load(simd, keys, vector).simd_gt(pivot),
     )
@@ -44,7 +47,8 @@ pub fn above<S: Simd>(simd: S, keys: &Keys, pivot: i64) -> u64 {
 
 #[inline(always)]
 pub fn equal<S: Simd>(simd: S, keys: &Keys, wanted: i64) -> u64 {
-    mask_where::<S>(
+    mask_where(
+        simd,
         #[inline(always)]
         |vector| load(simd, keys, vector).simd_eq(wanted),
     )
@@ -52,7 +56,8 @@ pub fn equal<S: Simd>(simd: S, keys: &Keys, wanted: i64) -> u64 {
 
 #[inline(always)]
 pub fn below_unsigned<S: Simd>(simd: S, values: &[u64; SLOTS], limit: u64) -> u64 {
-    mask_where::<S>(
+    mask_where(
+        simd,
         #[inline(always)]
         |vector| {
             let values = &values[vector * lanes::<S>()..][..lanes::<S>()];
@@ -64,26 +69,38 @@ pub fn below_unsigned<S: Simd>(simd: S, values: &[u64; SLOTS], limit: u64) -> u6
 /// Whether none of the first `len` keys, at most 63, is above its successor.
 #[inline(always)]
 pub fn ascends<S: Simd>(simd: S, keys: &Keys, len: usize) -> bool {
-    let pairs = first_slots(len) >> 1;
-    for vector in 0..SLOTS / lanes::<S>() {
-        let this = load(simd, keys, vector);
-        let falls = this.simd_gt(this.slide::<1>(load(simd, keys, vector + 1)));
-        if falls.to_bitmask() & pairs >> (vector * lanes::<S>()) != 0 {
-            return false;
-        }
-    }
-    true
+    shared_if_scalar(
+        simd,
+        #[inline(always)]
+        || {
+            let pairs = first_slots(len) >> 1;
+            for vector in 0..SLOTS / lanes::<S>() {
+                let this = load(simd, keys, vector);
+                let falls = this.simd_gt(this.slide::<1>(load(simd, keys, vector + 1)));
+                if falls.to_bitmask() & pairs >> (vector * lanes::<S>()) != 0 {
+                    return false;
+                }
+            }
+            true
+        },
+    )
 }
 
 /// The lowest and the highest of the first `len` keys, of which there is at least one.
 #[inline(always)]
 pub fn range<S: Simd>(simd: S, keys: &Keys, len: usize) -> (i64, i64) {
-    let first = S::i64s::splat(simd, keys[0]);
-    let (mut low, mut high) = (first, first);
-    for vector in 0..SLOTS / lanes::<S>() {
-        let in_use = slot_numbers(simd, vector).simd_lt(len as i64);
-        let keys = in_use.select(load(simd, keys, vector), first);
-        (low, high) = (low.min(keys), high.max(keys));
-    }
-    (low.reduce_min(), high.reduce_max())
+    shared_if_scalar(
+        simd,
+        #[inline(always)]
+        || {
+            let first = S::i64s::splat(simd, keys[0]);
+            let (mut low, mut high) = (first, first);
+            for vector in 0..SLOTS / lanes::<S>() {
+                let in_use = slot_numbers(simd, vector).simd_lt(len as i64);
+                let keys = in_use.select(load(simd, keys, vector), first);
+                (low, high) = (low.min(keys), high.max(keys));
+            }
+            (low.reduce_min(), high.reduce_max())
+        },
+    )
 }

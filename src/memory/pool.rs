@@ -67,10 +67,12 @@ impl<T> Pool<T> {
     fn grow(&self, at_least: usize) -> Result<(), NoMemory> {
         let capacity = self.capacity.get();
         let pages = capacity / Self::PER_HUGE_PAGE;
-        if pages == 0 {
-            return self.add_chunk(at_least.max(capacity / 2) * size_of::<T>() + Self::OVERHEAD);
-        }
-        self.add_chunk((pages / 32).clamp(1, 512) * HUGE_PAGE)
+        let size_for = |nodes| nodes * size_of::<T>() + Self::OVERHEAD;
+        let step = match pages {
+            0 => size_for(capacity / 2),
+            _ => (pages / 32).clamp(1, 512) * HUGE_PAGE,
+        };
+        self.add_chunk(step.max(size_for(at_least)))
     }
 
     /// Grows to hold this many nodes in all, and calls `then`, which must take none. If either

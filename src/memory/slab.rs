@@ -42,12 +42,12 @@ fn capacity_of(segments: u32) -> usize {
     ((((4 + u64::from(segments % 4)) << (segments / 4)) - 4) * FIRST_SEGMENT as u64) as usize
 }
 
-/// The inverse of `capacity_of`: a float's exponent and first two bits count quarters of doublings.
+/// The inverse of `capacity_of`: a number's length and its first three bits count quarters of doublings.
 #[inline(always)]
 fn segment_of(index: Index) -> usize {
-    let quarters = |place: i64| (place as f64).to_bits() >> (f64::MANTISSA_DIGITS - 3);
-    let first = 4 * FIRST_SEGMENT as i64;
-    (quarters(i64::from(index) + first) - quarters(first)) as usize
+    let place = u64::from(index) + 4 * FIRST_SEGMENT as u64;
+    let shift = place.ilog2() - 2;
+    (4 * u64::from(shift - FIRST_SEGMENT.ilog2()) + (place >> shift) - 4) as usize
 }
 
 impl<T: Slot> Slab<T> {

@@ -48,13 +48,14 @@ impl Bucket {
         kernels::equal(simd, self.priorities(), key.signed) & mask_of(slots)
     }
 
+    /// The only slot that can hold the key. Stamps are not read unless priorities tie.
     #[inline(always)]
     pub fn find<S: Simd>(&self, simd: S, slots: Range<usize>, key: Key) -> Option<usize> {
         let mut ties = self.ties(simd, slots, key);
         if !ties.is_power_of_two() {
             ties &= kernels::equal(simd, &self.0.columns[1], key.stamp as i64);
         }
-        slots_of(ties).find(|&slot| self.get(slot).key.stamp == key.stamp)
+        slots_of(ties).next()
     }
 
     #[inline(always)]
@@ -84,14 +85,42 @@ impl Bucket {
         self.set(len, item);
     }
 
-    /// Takes an item out of the first `len`. The last fills the gap, unless it would pass an equal.
+    /// Takes a key's item out of the first `len`. The last fills the gap, unless it would pass an equal.
     #[inline(always)]
-    pub fn remove<S: Simd>(&mut self, simd: S, len: usize, slot: usize) {
-        let last = self.get(len - 1);
+    pub fn remove<S: Simd>(&mut self, simd: S, len: usize, key: Key) -> Option<()> {
+        let last = self.get(len.checked_sub(1)?);
+        let slot = self.find(simd, 0..len, key)?;
         match self.ties(simd, 0..len - 1, last.key) >> slot {
             0 => self.set(slot, last),
             _ => self.0.remove(simd, slot..len, slot),
         }
+        Some(())
+    }
+
+    /// Asks about each item, and notes the answers in the slot that no item uses. Gives how many were
+    /// chosen.
+    #[inline(always)]
+    pub fn mark(&mut self, slots: Range<usize>, chosen: &mut impl FnMut(Item) -> bool) -> usize {
+        let marks = slots.fold(0, |marks, slot| {
+            marks | i64::from(chosen(self.get(slot))) << slot
+        });
+        self.0.columns[0][MAX_LEN] = marks;
+        marks.count_ones() as usize
+    }
+
+    /// Hands over the items that `mark` chose, and moves the rest to the first slots. Gives how many
+    /// are left.
+    pub fn sweep(&mut self, slots: Range<usize>, take: Option<impl FnMut(Item)>) -> usize {
+        let marks = self.0.columns[0][MAX_LEN] as u64;
+        if let Some(take) = take {
+            slots_of(marks).map(|slot| self.get(slot)).for_each(take);
+        }
+        let mut len = 0;
+        for slot in slots_of(mask_of(slots) & !marks) {
+            self.set(len, self.get(slot));
+            len += 1;
+        }
+        len
     }
 
     /// The best or worst of the first `len` items, of which there is at least one.
@@ -107,30 +136,40 @@ impl Bucket {
     }
 
     /// Puts the first `len` items in order, best first.
-    #[inline(never)]
+    #[inline(always)]
     pub fn sort(&mut self, level: Level, len: usize) {
-        dispatch!(level, simd => self.sort_with(simd, len));
+        if !self.lies_in_order(level, len) {
+            self.clone().sort_into(level, len, self);
+        }
+    }
+
+    /// So lie the items of FIFO and rising traffic.
+    #[inline(always)]
+    pub fn lies_in_order(&self, level: Level, len: usize) -> bool {
+        dispatch!(level, simd => kernels::ascends(simd, self.priorities(), len))
+    }
+
+    /// Copies the first `len` items, at least one, in order.
+    #[inline(never)]
+    pub fn sort_into(&self, level: Level, len: usize, sorted: &mut Self) {
+        dispatch!(level, simd => self.sort_with(simd, len, sorted));
     }
 
     #[inline(always)]
-    fn sort_with<S: Simd>(&mut self, simd: S, len: usize) {
-        // So lie the items of FIFO and rising traffic.
-        if kernels::ascends(simd, self.priorities(), len) {
-            return;
-        }
-        let unsorted = self.clone();
+    fn sort_with<S: Simd>(&self, simd: S, len: usize, sorted: &mut Self) {
         kernels::rank(
             simd,
-            unsorted.priorities(),
+            self.priorities(),
             len,
             #[inline(always)]
             |ranks, is_guess| {
-                for group in 0..len.div_ceil(16) {
-                    for slot in group * 16..group * 16 + 16 {
-                        self.set(ranks.0[slot % SLOTS] as usize, unsorted.get(slot));
+                let groups = ranks.0.as_chunks::<8>().0.iter().enumerate();
+                for (group, ranks) in groups.take(len.div_ceil(8)) {
+                    for (lane, &rank) in ranks.iter().enumerate() {
+                        sorted.set(rank as usize, self.get(group * 8 + lane));
                     }
                 }
-                !is_guess || kernels::ascends(simd, self.priorities(), len)
+                !is_guess || kernels::ascends(simd, sorted.priorities(), len)
             },
         );
     }

@@ -16,6 +16,7 @@ mod node;
 mod pile;
 mod run;
 mod scan;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -152,11 +153,14 @@ impl Order {
     }
 
     /// Sorts this end, so that `peek_sorted` and `pop_sorted_if` see it unless the order is empty.
+    /// Says whether there was anything to do.
     #[inline(always)]
-    pub fn sort_end(&mut self, end: End) {
-        if self.runs[self.run_at(end) as usize].is_empty() {
+    pub fn sort_end(&mut self, end: End) -> bool {
+        let is_due = self.runs[self.run_at(end) as usize].is_empty();
+        if is_due {
             self.refill(end);
         }
+        is_due
     }
 
     #[inline(never)]
@@ -199,12 +203,6 @@ impl Order {
         let item = self.runs[self.run_at(end) as usize].pop_if(end, wanted)?;
         self.len -= 1;
         Some(item)
-    }
-
-    #[inline(always)]
-    pub fn pop_if(&mut self, end: End, wanted: impl FnOnce(&Item) -> bool) -> Option<Item> {
-        self.sort_end(end);
-        self.pop_sorted_if(end, wanted)
     }
 
     /// The key must be there.

@@ -7,7 +7,7 @@
 use super::bucket::Bucket;
 use super::{Item, Order};
 use crate::kernels::SLOTS;
-use crate::memory::NoMemory;
+use crate::memory::Pool;
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
@@ -42,28 +42,32 @@ impl Pile {
         self.pushed - self.popped
     }
 
-    /// For items that do not come from an end of the order.
-    pub fn ensure_room(&self, order: &Order) -> Result<(), NoMemory> {
-        let needs_page = self.pushed >= ON_STACK && (self.pushed - ON_STACK) % PER_PAGE == 0;
-        order.tree.buckets.ensure_spare(needs_page.into())
+    /// The spare buckets needed for items that do not come from an end of the order.
+    pub(super) fn pages_for(items: usize) -> usize {
+        items.saturating_sub(ON_STACK).div_ceil(PER_PAGE)
     }
 
     #[inline(always)]
     pub fn push(&mut self, order: &Order, item: Item) {
+        self.push_from(&order.tree.buckets, item);
+    }
+
+    #[inline(always)]
+    pub(super) fn push_from(&mut self, pages: &Pool<Bucket>, item: Item) {
         match self.on_stack.get_mut(self.pushed) {
             Some(place) => _ = place.write(item),
-            None => self.push_to_page(order, item),
+            None => self.push_to_page(pages, item),
         }
         self.pushed += 1;
     }
 
-    fn push_to_page(&mut self, order: &Order, item: Item) {
+    fn push_to_page(&mut self, pages: &Pool<Bucket>, item: Item) {
         assert!(self.popped == 0, "a pile is filled, and then emptied");
         let slot = (self.pushed - ON_STACK) % PER_PAGE;
         // SAFETY: pages are the pile's alone, and `last_page` is set once an item is past the stack.
         unsafe {
             if slot == 0 {
-                let page = order.tree.buckets.take();
+                let page = pages.take();
                 if self.pushed == ON_STACK {
                     self.first_page.write(page);
                 } else {

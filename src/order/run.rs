@@ -73,7 +73,7 @@ impl Run {
     }
 
     #[inline(always)]
-    fn bucket_mut(&mut self) -> Option<(&mut Bucket, Range<usize>)> {
+    pub fn bucket_mut(&mut self) -> Option<(&mut Bucket, Range<usize>)> {
         // SAFETY: the bucket is the run's alone, and the range lies within it.
         unsafe {
             std::hint::assert_unchecked(self.start <= self.end && self.end <= MAX_LEN);
@@ -136,6 +136,13 @@ impl Run {
         bucket.0.remove(simd, slots, slot);
         self.end -= 1;
         Some(())
+    }
+
+    /// See `Bucket::sweep`.
+    pub fn sweep(&mut self, take: Option<impl FnMut(Item)>) {
+        if let Some((bucket, slots)) = self.bucket_mut() {
+            (self.start, self.end) = (0, bucket.sweep(slots, take));
+        }
     }
 
     pub fn check_invariants(&self) {

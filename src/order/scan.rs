@@ -33,7 +33,7 @@ impl Order {
     }
 
     #[inline(never)]
-    fn leaf_for(&self, key: Key) -> Leaf<'_> {
+    pub(super) fn leaf_for(&self, key: Key) -> Leaf<'_> {
         let whole = self.bounds[0]..self.bounds[1];
         dispatch!(self.level(), simd => {
             self.tree.leaf(whole, #[inline(always)] |node| node.child_for(simd, key))
@@ -46,7 +46,8 @@ impl Order {
             None => Some(self.leaf_for(key)).map(|leaf| (leaf.bucket, 0..leaf.len)),
         };
         contents.is_some_and(|(bucket, slots)| {
-            dispatch!(self.level(), simd => bucket.find(simd, slots, key)).is_some()
+            let slot = dispatch!(self.level(), simd => bucket.find(simd, slots, key));
+            slot.is_some_and(|slot| bucket.get(slot).key == key)
         })
     }
 
@@ -63,9 +64,12 @@ impl Order {
             Some(End::Worst) => (self.runs[1].contents(), high..Key::MAX),
             None => {
                 let Leaf { bucket, len, range } = self.leaf_for(key);
-                let copy = scratch.insert(bucket.clone());
-                copy.sort(self.level(), len);
-                (Some((copy, 0..len)), range)
+                if bucket.lies_in_order(self.level(), len) {
+                    return (Some((bucket, 0..len)), range);
+                }
+                let sorted = scratch.get_or_insert_with(|| bucket.clone());
+                bucket.sort_into(self.level(), len, sorted);
+                (Some((sorted, 0..len)), range)
             }
         }
     }
@@ -74,8 +78,43 @@ impl Order {
     #[inline(always)]
     pub fn scan_from_best<T>(
         &self,
-        mut start: Option<Key>,
+        start: Option<Key>,
         mut visit: impl FnMut(Item) -> ControlFlow<T>,
+    ) -> Option<T> {
+        self.scan_stretches(start, |bucket, mut slots| {
+            slots.try_for_each(|slot| visit(bucket.get(slot)))
+        })
+    }
+
+    /// Gives `emit` the first `max` items from `start` on, each with its number, and says how many
+    /// there were.
+    #[inline(always)]
+    pub fn list(&self, start: Option<Key>, max: usize, mut emit: impl FnMut(usize, Item)) -> usize {
+        let mut count = 0;
+        self.scan_stretches(
+            start,
+            #[inline(always)]
+            |bucket, slots| {
+                let end = count + slots.len().min(max - count);
+                (count..end)
+                    .zip(slots)
+                    .for_each(|(at, slot)| emit(at, bucket.get(slot)));
+                count = end;
+                if count == max {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
+            },
+        );
+        count
+    }
+
+    #[inline(always)]
+    fn scan_stretches<T>(
+        &self,
+        mut start: Option<Key>,
+        mut visit: impl FnMut(&Bucket, Range<usize>) -> ControlFlow<T>,
     ) -> Option<T> {
         let (mut key, mut scratch) = (start.unwrap_or(Key::MIN), None);
         while key < Key::MAX {
@@ -85,15 +124,20 @@ impl Order {
                     let is_earlier = |&slot: &usize| bucket.get(slot).key < key;
                     slots.start += slots.clone().take_while(is_earlier).count();
                 }
-                for slot in slots {
-                    if let ControlFlow::Break(result) = visit(bucket.get(slot)) {
-                        return Some(result);
-                    }
+                if let ControlFlow::Break(result) = visit(bucket, slots) {
+                    return Some(result);
                 }
             }
             key = range.end;
         }
         None
+    }
+
+    /// The items that the next pops at this end will give, as far as they are sorted.
+    #[inline(always)]
+    pub fn sorted_items(&self, end: End) -> impl Iterator<Item = Item> {
+        let contents = self.runs[self.run_at(end) as usize].contents();
+        (contents.into_iter()).flat_map(|(bucket, slots)| slots.map(|slot| bucket.get(slot)))
     }
 
     /// Visits the items, worst first, until `visit` breaks.

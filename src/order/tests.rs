@@ -58,8 +58,9 @@ fn run_trace(level: Level, seed: u64) {
             };
             let expected = expected.map(|(key, word)| Item { key, word });
             assert_eq!(order.peek(end), expected, "seed {seed}, step {step}");
+            order.sort_end(end);
             assert_eq!(
-                order.pop_if(end, |_| true),
+                order.pop_sorted_if(end, |_| true),
                 expected,
                 "seed {seed}, step {step}"
             );

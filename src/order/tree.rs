@@ -50,6 +50,11 @@ impl Tree {
         self.root.is_null()
     }
 
+    #[inline(always)]
+    pub fn has_nodes(&self) -> bool {
+        self.height > 0
+    }
+
     /// The link to the bucket whose range has the key.
     ///
     /// # Safety
@@ -101,10 +106,9 @@ impl Tree {
             let bucket = &mut *link.bucket();
             (link, bucket)
         };
-        let slot = bucket.find(simd, 0..link.len(), key)?;
-        bucket.remove(simd, link.len(), slot);
+        bucket.remove(simd, link.len(), key)?;
         link.change_len(-1);
-        if link.len() < MIN_LEN && self.height > 0 {
+        if link.len() < MIN_LEN && self.has_nodes() {
             self.mend_thin_bucket(key);
         }
         Some(())

@@ -180,7 +180,7 @@ impl Queue {
         key: Key,
         skip: Option<Index>,
     ) -> Option<usize> {
-        self.order.sort_end(End::Worst);
+        self.sort_end(End::Worst);
         let mut count = 0;
         self.order.scan_from_worst(
             #[inline(always)]

@@ -24,7 +24,7 @@ use crate::kernels::Level;
 use crate::memory::{Heap, NoMemory};
 use crate::order::{End, Item, Key, Order};
 use crate::types::*;
-use records::{Records, plain_entry, record_of};
+use records::{Records, record_of};
 use std::ops::ControlFlow;
 use tenants::Tenants;
 
@@ -145,14 +145,9 @@ impl Queue {
         }
     }
 
-    /// The entry that a queued item stands for.
     #[inline(always)]
     fn entry(&self, item: Item) -> Entry {
-        let Some(index) = record_of(item) else {
-            return plain_entry(item);
-        };
-        let record = &self.records[index];
-        record.entry(index, self.tenants.number(record.tenant))
+        self.records.entry(item, &self.tenants)
     }
 
     #[inline]
@@ -178,20 +173,12 @@ impl Queue {
         let start = after.map(|(priority, sequence)| {
             Key::new(priority, sequence.saturating_add(1).saturating_mul(2))
         });
-        let mut count = 0;
-        self.order.scan_from_best(
+        (self.order).list(
             start,
+            max,
             #[inline(always)]
-            |item| {
-                if count == max {
-                    return ControlFlow::Break(());
-                }
-                emit(count, self.entry(item));
-                count += 1;
-                ControlFlow::Continue(())
-            },
-        );
-        count
+            |at, item| emit(at, self.entry(item)),
+        )
     }
 
     /// The sequence that the next entry gets, unless it names its own.
@@ -200,7 +187,7 @@ impl Queue {
     }
 
     pub fn best_sequence(&mut self) -> Option<u64> {
-        self.order.sort_end(End::Best);
+        self.sort_end(End::Best);
         let best = self.order.peek_sorted(End::Best)?;
         Some(records::sequence_of(best.key))
     }

@@ -4,7 +4,7 @@
 //! so another queue's ids do not match.
 
 use super::tenant_order::Links;
-use super::tenants::TenantIndex;
+use super::tenants::{TenantIndex, Tenants};
 use crate::memory::{Heap, Index, NoMemory, Slab, Slot};
 use crate::order::{Item, Key, Word};
 use crate::types::{Entry, Id};
@@ -145,6 +145,16 @@ impl Records {
         let index = (id as Index).wrapping_sub(1);
         let record = self.slab.get(index)?;
         (record.state == State::Queued && record.id(index) == id).then_some(index)
+    }
+
+    /// The entry that a queued item stands for.
+    #[inline(always)]
+    pub fn entry(&self, item: Item, tenants: &Tenants) -> Entry {
+        let Some(index) = record_of(item) else {
+            return plain_entry(item);
+        };
+        let record = &self[index];
+        record.entry(index, tenants.number(record.tenant))
     }
 
     /// Frees a retired record, and gives what it held.

@@ -2,10 +2,12 @@
 
 use super::records::{plain_entry, record_of};
 use super::{Outcome, Queue, Refusal, tenant_order};
-use crate::memory::Index;
+use crate::memory::{Index, prefetch};
 use crate::order::{End, Item, Order, Pile};
 use crate::types::{Entry, Id};
-use std::ops::ControlFlow;
+
+/// So few records are not worth fetching ahead.
+const RECORDS_IN_CACHE: usize = 512;
 
 /// Entries that have left the queue and wait to be dropped. Empty it with `Queue::next_victim`.
 pub struct Victims {
@@ -77,9 +79,29 @@ impl Queue {
         })
     }
 
+    /// As the order's, but it also starts to fetch the records that the next pops will need.
+    #[inline(always)]
+    pub(super) fn sort_end(&mut self, end: End) {
+        if self.order.sort_end(end) && self.records.slab.len() > RECORDS_IN_CACHE {
+            self.prefetch_records(end);
+        }
+    }
+
     #[inline(never)]
+    fn prefetch_records(&self, end: End) {
+        let records = self.order.sorted_items(end).filter_map(record_of);
+        records.for_each(|index| prefetch(&self.records[index], 1));
+    }
+
+    #[inline(always)]
+    fn take(&mut self, end: End, limit: u64) -> Option<Item> {
+        self.sort_end(end);
+        (self.order).pop_sorted_if(end, |item| item.key.priority() <= limit)
+    }
+
+    #[inline(always)]
     pub(super) fn evict_worst(&mut self, victims: &mut Victims) {
-        let worst = self.order.pop_if(End::Worst, |_| true);
+        let worst = self.take(End::Worst, u64::MAX);
         self.condemn(worst.expect("there is an entry to evict"), true, victims);
     }
 
@@ -93,7 +115,7 @@ impl Queue {
     /// Pops the entry at this end, unless its priority is above the limit.
     #[inline(always)]
     pub fn pop(&mut self, end: End, limit: u64) -> Outcome<Entry> {
-        match self.order.pop_if(end, |item| item.key.priority() <= limit) {
+        match self.take(end, limit) {
             Some(item) => Ok(self.hand_back(item)),
             None => Err(self.nothing_to_give()),
         }
@@ -134,7 +156,7 @@ impl Queue {
     pub fn clear(&mut self, victims: &mut Victims) {
         self.cleared += self.len() as u64;
         if victims.wanted || self.records.slab.len() > 0 {
-            while let Some(item) = self.order.pop_if(End::Best, |_| true) {
+            while let Some(item) = self.take(End::Best, u64::MAX) {
                 self.condemn(item, false, victims);
             }
         }
@@ -148,27 +170,16 @@ impl Queue {
         mut chosen: impl FnMut(&Entry) -> bool,
         victims: &mut Victims,
     ) -> Outcome<usize> {
-        let pile = &mut victims.pile;
-        let failure = self.order.scan_from_best(None, |item| {
-            if chosen(&self.entry(item)) {
-                if pile.ensure_room(&self.order).is_err() {
-                    return ControlFlow::Break(Refusal::NoMemory);
-                }
-                pile.push(&self.order, item);
-            }
-            ControlFlow::Continue(())
-        });
-        if let Some(failure) = failure {
-            while pile.pop(&self.order).is_some() {}
-            return Err(failure);
+        let (records, tenants) = (&self.records, &self.tenants);
+        let has_records = records.slab.len() > 0;
+        let count = self.order.remove_if(
+            |item| chosen(&records.entry(item, tenants)),
+            (victims.wanted || has_records).then_some(&mut victims.pile),
+        )?;
+        if has_records {
+            (victims.pile)
+                .for_each(|item| _ = record_of(item).map(|index| self.retire(index, false)));
         }
-        let count = pile.len();
-        pile.for_each(|item| {
-            self.order.remove(item.key);
-            if let Some(index) = record_of(item) {
-                self.retire(index, false);
-            }
-        });
         self.removed += count as u64;
         while !victims.wanted && self.next_victim(victims).is_some() {}
         Ok(count)

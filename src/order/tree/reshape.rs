@@ -214,7 +214,7 @@ impl Tree {
 
     /// Joins the key's bucket with a neighbour, or evens them out if that would leave little room.
     #[inline(never)]
-    pub(super) fn mend_thin_bucket(&mut self, key: Key) {
+    pub fn mend_thin_bucket(&mut self, key: Key) {
         dispatch!(self.level, simd => self.mend_thin_bucket_with(simd, key));
     }
 

@@ -1,6 +1,7 @@
 //! Work on the whole tree: emptying it, packing it into fewer chunks, checking it.
 
 use super::Tree;
+use crate::memory::{Pool, prefetch};
 use crate::order::Key;
 use crate::order::bucket::{Bucket, MAX_LEN, MIN_LEN};
 use crate::order::node::{Link, MIN_CHILDREN};
@@ -13,7 +14,7 @@ use std::ptr::NonNull;
 ///
 /// # Safety
 /// The link must be a tree's, at this height.
-unsafe fn rewrite(link: Link, height: u32, visit: &impl Fn(Link, u32) -> Link) -> Link {
+unsafe fn rewrite(link: Link, height: u32, visit: &mut dyn FnMut(Link, u32) -> Link) -> Link {
     if height > 0 {
         // SAFETY: above the buckets a link is to a node, and its children are one level lower.
         unsafe {
@@ -29,12 +30,32 @@ unsafe fn rewrite(link: Link, height: u32, visit: &impl Fn(Link, u32) -> Link) -
 impl Tree {
     /// # Safety
     /// What `visit` gives must be able to stand for the link, or the tree must be given up.
-    unsafe fn rewrite_all(&self, visit: impl Fn(Link, u32) -> Link) -> Link {
+    unsafe fn rewrite_all(&self, mut visit: impl FnMut(Link, u32) -> Link) -> Link {
         if self.is_empty() {
             return self.root;
         }
         // SAFETY: the root is at the tree's height.
-        unsafe { rewrite(self.root, self.height, &visit) }
+        unsafe { rewrite(self.root, self.height, &mut visit) }
+    }
+
+    /// Gives `change` each bucket with its length, and takes the new length from it. Thin buckets are
+    /// left for the caller to mend.
+    pub fn change_buckets(
+        &mut self,
+        change: &mut dyn FnMut(&mut Bucket, usize, &Pool<Bucket>) -> usize,
+    ) {
+        // SAFETY: below the nodes a link is to a bucket, and it stays a link to that bucket.
+        self.root = unsafe {
+            self.rewrite_all(|link, height| {
+                if height > 0 {
+                    return link;
+                }
+                prefetch(link.bucket(), size_of::<Bucket>());
+                let len = change(&mut *link.bucket(), link.len(), &self.buckets);
+                assert!(len <= MAX_LEN);
+                Link::to_bucket(NonNull::new_unchecked(link.bucket()), len)
+            })
+        };
     }
 
     pub fn clear(&mut self) {
