@@ -49,6 +49,11 @@ pub struct News {
     pub changed: bool,
 }
 
+#[inline(never)]
+fn spin(turns: u32) {
+    (0..turns).for_each(|_| std::hint::spin_loop());
+}
+
 impl Monitor {
     pub fn new() -> Self {
         Self {
@@ -74,8 +79,8 @@ impl Monitor {
     /// it. Backing off lets the holder make a run of calls while it has them.
     #[cold]
     fn lock_contended(&self) -> MutexGuard<'_, Sleepers> {
-        for round in 0..if cfg!(loom) { 0 } else { 6 } {
-            (0..8 << round).for_each(|_| std::hint::spin_loop());
+        for _ in 0..if cfg!(loom) { 0 } else { 12 } {
+            spin(128);
             if let Ok(sleepers) = self.sleepers.try_lock() {
                 return sleepers;
             }
@@ -110,6 +115,14 @@ impl Lock<'_> {
         if pushes {
             monitor.pushes.notify_all();
         }
+    }
+
+    /// Unlocks for a moment. In busy traffic that saves a sleep, and the other side a wake-up call.
+    pub fn step_aside(self) -> Self {
+        let monitor = self.monitor;
+        drop(self);
+        spin(if cfg!(loom) { 0 } else { 128 });
+        monitor.lock()
     }
 
     /// Unlocks, sleeps until woken or for at most `limit`, and locks again. May return early.

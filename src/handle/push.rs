@@ -3,9 +3,9 @@
 
 use super::access::Access;
 use super::{Handle, Settings};
-use crate::kernels::{Level, Simd, compile_for_level, dispatch};
+use crate::kernels::{Level, compile_for_level, dispatch};
 use crate::order::Word;
-use crate::queue::{Admitted, Outcome, Refusal, Request, Shortcut, Victims};
+use crate::queue::{Admitted, Outcome, Refusal, Request, Shortcut, Victims, plain_entry};
 use crate::types::{Entry, Id, SBPQ_DROP_EVICTED, SBPQ_FULL, SBPQ_OK, Status};
 
 /// Unsafe because it may need instructions of the queue's vector level.
@@ -19,16 +19,24 @@ pub fn choose(level: Level, settings: &Settings) -> PlainPush {
         return push_by_the_rules;
     }
     if settings.thread_safe {
-        return compile_for_level!(level, |simd| fn(handle: &Handle, priority: u64, payload: Word) -> Status {
-            match handle.enter() {
-                Ok(queue) => handle.push_by_shortcut(simd, queue, priority, payload),
-                Err(refusal) => refusal as Status,
-            }
-        });
+        return push_locked;
     }
     compile_for_level!(level, |simd| fn(handle: &Handle, priority: u64, payload: Word) -> Status {
-        handle.push_by_shortcut(simd, handle.enter_directly(), priority, payload)
+        let shortcut = handle.enter_directly().try_push_plain(simd, priority, payload);
+        handle.follow_shortcut(shortcut, priority, payload)
     })
+}
+
+extern "C" fn push_locked(handle: &Handle, priority: u64, payload: Word) -> Status {
+    let shortcut = match handle.enter() {
+        Ok(mut queue) => {
+            let shortcut = queue.try_push_plain_on_any_level(priority, payload);
+            queue.changed = matches!(shortcut, Shortcut::Admitted | Shortcut::Evicted(_));
+            shortcut
+        }
+        Err(refusal) => return refusal as Status,
+    };
+    handle.follow_shortcut(shortcut, priority, payload)
 }
 
 #[inline(never)]
@@ -60,18 +68,10 @@ impl Handle {
     }
 
     #[inline(always)]
-    fn push_by_shortcut<S: Simd>(
-        &self,
-        simd: S,
-        mut queue: Access<'_>,
-        priority: u64,
-        payload: Word,
-    ) -> Status {
-        let shortcut = queue.try_push_plain(simd, priority, payload);
-        queue.changed = matches!(shortcut, Shortcut::Admitted | Shortcut::Evicted(_));
-        drop(queue);
+    fn follow_shortcut(&self, shortcut: Shortcut, priority: u64, payload: Word) -> Status {
         match shortcut {
             Shortcut::Evicted(old) if self.hears_drops() => {
+                let old = plain_entry(old);
                 drop_evicted(self, old.priority, old.payload, old.sequence)
             }
             Shortcut::Admitted | Shortcut::Evicted(_) => SBPQ_OK,
@@ -115,7 +115,8 @@ impl Handle {
         let mut queue = self.enter()?;
         let mut victims = Victims::new(true);
         let sequence = queue.next_sequence();
-        dispatch!(queue.level(), simd => queue.push_plain(simd, priority, payload, &mut victims))?;
+        let shortcut = queue.try_push_plain_on_any_level(priority, payload);
+        queue.finish_plain_push(shortcut, priority, payload, &mut victims)?;
         // An entry of weight 1 never needs more than one other to leave.
         queue.next_victim(&mut victims).map(give_evicted);
         self.finish_push(queue, Admitted { sequence, id: 0 }, &mut victims);

@@ -11,10 +11,14 @@ use crate::queue::{Outcome, Refusal, Request};
 use crate::types::{Entry, Id, SBPQ_FOREVER};
 use std::time::{Duration, Instant};
 
+/// How often a call steps aside before it sleeps. In all that takes about as long as a wake-up.
+const STEPS_ASIDE: u32 = if cfg!(loom) { 1 } else { 6 };
+
 struct Timeout {
     nanoseconds: u64,
     /// The clock is not read unless the call has to wait.
     since: Option<Instant>,
+    steps_aside: u32,
 }
 
 impl Timeout {
@@ -31,7 +35,11 @@ impl Timeout {
             }
         };
         let lock = queue.lock.take().expect("only thread-safe queues wait");
-        *queue.lock = Some(lock.sleep(waiter, limit));
+        self.steps_aside = self.steps_aside.saturating_add(1);
+        *queue.lock = Some(match self.steps_aside {
+            ..=STEPS_ASIDE => lock.step_aside(),
+            _ => lock.sleep(waiter, limit),
+        });
         Ok(())
     }
 }
@@ -45,6 +53,7 @@ impl Handle {
         Ok(Timeout {
             nanoseconds,
             since: None,
+            steps_aside: 0,
         })
     }
 

@@ -13,7 +13,7 @@ const GROUP: usize = 16;
 #[repr(align(64))]
 pub struct Ranks(pub [i32; SLOTS]);
 
-/// Gives `sort` the ranks of the first `len` keys, 1 to 63 of them. The rest of their last sixteen
+/// Gives `sort` the ranks of the first `len` keys, 1 to 63 of them. The rest of their last eight
 /// rank after them.
 ///
 /// `sort` is also told whether the ranks are a guess. It must then check them, and say if they
@@ -72,21 +72,20 @@ fn rank_digit<S: Simd>(
         (digits << TIE_BITS | S::i32s::from_slice(simd, ranks)).store_slice(numbers);
     }
     match len.div_ceil(GROUP) {
-        1 => count::<S, 1>(simd, &numbers, ranks),
-        2 => count::<S, 2>(simd, &numbers, ranks),
-        3 => count::<S, 3>(simd, &numbers, ranks),
-        _ => count::<S, 4>(simd, &numbers, ranks),
+        1 => count::<S, 1>(simd, &numbers, len, ranks),
+        2 => count::<S, 2>(simd, &numbers, len, ranks),
+        3 => count::<S, 3>(simd, &numbers, len, ranks),
+        _ => count::<S, 4>(simd, &numbers, len, ranks),
     }
 }
 
 #[inline(always)]
-fn count<S: Simd, const GROUPS: usize>(simd: S, numbers: &Ranks, ranks: &mut Ranks) {
+fn count<S: Simd, const GROUPS: usize>(simd: S, numbers: &Ranks, len: usize, ranks: &mut Ranks) {
     let numbers = &numbers.0[..GROUPS * GROUP];
     let mut counts = [i32x16::splat(simd, 0); GROUPS];
-    for &rival in numbers {
+    for &rival in numbers.iter().take(len.next_multiple_of(8)) {
         for (count, group) in counts.iter_mut().zip(numbers.chunks_exact(GROUP)) {
-            let is_later = i32x16::from_slice(simd, group).simd_gt(rival);
-            *count = is_later.select(*count + 1, *count);
+            *count -= i32x16::from_slice(simd, group).simd_gt(rival).to_vector();
         }
     }
     for (count, ranks) in counts.iter().zip(ranks.0.chunks_exact_mut(GROUP)) {

@@ -26,8 +26,12 @@ pub enum Place {
 
 type Rows<S> = [<S as Simd>::i64s; 3];
 
-/// A shift's loop takes this many vectors a turn.
-const UNROLL: usize = 2;
+/// How many rows an insert deals with before it decides whether to go on. A wrong guess at that
+/// branch costs as much as sixteen rows do in wide vectors.
+#[inline(always)]
+const fn step<S: Simd>() -> usize {
+    if lanes::<S>() > 2 { 16 } else { 2 }
+}
 
 impl Place {
     /// The rows after this place have a guide above the pivot.
@@ -36,6 +40,14 @@ impl Place {
         match self {
             Self::ByKey => row[0],
             Self::Before(slot) => slot as i64 - 1,
+        }
+    }
+
+    #[inline(always)]
+    fn is_before(self, row: Row, key: i64, slot: usize) -> bool {
+        match self {
+            Self::ByKey => key > row[0],
+            Self::Before(place) => slot >= place,
         }
     }
 
@@ -103,28 +115,38 @@ impl<const ROWS: usize> Table<ROWS> {
     /// Adds a row to the first `len`. Those after it move up.
     #[inline(always)]
     pub fn insert_upward<S: Simd>(&mut self, simd: S, len: usize, place: Place, row: Row) {
+        let vectors = step::<S>() / lanes::<S>();
+        let mut start = len - len % step::<S>();
+        while start > 0 && place.is_before(row, self.row(start - 1)[0], start - 1) {
+            for vector in (0..vectors)
+                .rev()
+                .map(|offset| start / lanes::<S>() + offset)
+            {
+                let (previous, this) = (self.load(simd, vector - 1), self.load(simd, vector));
+                let below = each_column!(column => one_back::<S>(previous[column], this[column]));
+                self.store::<S>(vector, below);
+            }
+            start -= step::<S>();
+        }
+
         let new: Rows<S> = each_column!(column => S::i64s::splat(simd, row[column]));
         let mut previous = [S::i64s::splat(simd, i64::MIN); 3];
-        let mut vector = 0;
-        loop {
-            for _ in 0..UNROLL {
-                let (this, slots) = (self.load_to(simd, vector, len), slot_numbers(simd, vector));
-                let below: Rows<S> =
-                    each_column!(column => one_back::<S>(previous[column], this[column]));
-                let changes = place.guide::<S>(this[0], slots).simd_gt(place.pivot(row));
-                let moves = place
-                    .guide::<S>(below[0], slots - 1)
-                    .simd_gt(place.pivot(row));
-                let rows = each_column!(column => match column {
-                    0 => changes.select(moves.select(below[0], new[0]), this[0]),
-                    _ => moves.select(below[column], changes.select(new[column], this[column])),
-                });
-                self.store::<S>(vector, rows);
-                (vector, previous) = (vector + 1, this);
-            }
-            if vector * lanes::<S>() > len {
-                return;
-            }
+        for vector in (0..vectors).map(|offset| start / lanes::<S>() + offset) {
+            let (this, slots) = (self.load_to(simd, vector, len), slot_numbers(simd, vector));
+            let below: Rows<S> =
+                each_column!(column => one_back::<S>(previous[column], this[column]));
+            let changes = place.guide::<S>(this[0], slots).simd_gt(place.pivot(row));
+            let moves = place
+                .guide::<S>(below[0], slots - 1)
+                .simd_gt(place.pivot(row));
+            // Keys take the form with the least latency. For the rest that would compile to a masked
+            // store, which the next load has to wait for.
+            let rows = each_column!(column => match column {
+                0 => changes.select(moves.select(below[0], new[0]), this[0]),
+                _ => moves.select(below[column], changes.select(new[column], this[column])),
+            });
+            self.store::<S>(vector, rows);
+            previous = this;
         }
     }
 
@@ -137,31 +159,38 @@ impl<const ROWS: usize> Table<ROWS> {
         place: Place,
         row: Row,
     ) {
-        let new: Rows<S> = each_column!(column => S::i64s::splat(simd, row[column]));
-        let mut vector = (rows.start - 1) / (UNROLL * lanes::<S>()) * UNROLL;
-        let mut this = self.load_to(simd, vector, rows.end);
-        loop {
-            for _ in 0..UNROLL {
-                let (next, slots) = (
-                    self.load_to(simd, vector + 1, rows.end),
-                    slot_numbers(simd, vector),
+        let vectors = step::<S>() / lanes::<S>();
+        let mut end = rows.start.next_multiple_of(step::<S>());
+        while end < rows.end && !place.is_before(row, self.row(end)[0], end) {
+            for vector in (0..vectors).map(|offset| end / lanes::<S>() - vectors + offset) {
+                let (this, next) = (self.load(simd, vector), self.load(simd, vector + 1));
+                self.store::<S>(
+                    vector,
+                    each_column!(column => this[column].slide::<1>(next[column])),
                 );
-                let above: Rows<S> = each_column!(column => this[column].slide::<1>(next[column]));
-                let keeps = place.guide::<S>(this[0], slots).simd_gt(place.pivot(row))
-                    & slots.simd_gt(rows.start as i64 - 1);
-                let stops = place
-                    .guide::<S>(above[0], slots + 1)
-                    .simd_gt(place.pivot(row));
-                let rows = each_column!(column => match column {
-                    0 => keeps.select(this[0], stops.select(new[0], above[0])),
-                    _ => stops.select(keeps.select(this[column], new[column]), above[column]),
-                });
-                self.store::<S>(vector, rows);
-                (vector, this) = (vector + 1, next);
             }
-            if vector * lanes::<S>() >= rows.end {
-                return;
-            }
+            end += step::<S>();
+        }
+
+        let new: Rows<S> = each_column!(column => S::i64s::splat(simd, row[column]));
+        let mut next = [S::i64s::splat(simd, i64::MAX); 3];
+        for vector in (1..vectors + 1).map(|offset| end / lanes::<S>() - offset) {
+            let (this, slots) = (
+                self.load_to(simd, vector, rows.end),
+                slot_numbers(simd, vector),
+            );
+            let above: Rows<S> = each_column!(column => this[column].slide::<1>(next[column]));
+            let keeps = place.guide::<S>(this[0], slots).simd_gt(place.pivot(row))
+                & slots.simd_gt(rows.start as i64 - 1);
+            let stops = place
+                .guide::<S>(above[0], slots + 1)
+                .simd_gt(place.pivot(row));
+            let rows = each_column!(column => match column {
+                0 => keeps.select(this[0], stops.select(new[0], above[0])),
+                _ => stops.select(keeps.select(this[column], new[column]), above[column]),
+            });
+            self.store::<S>(vector, rows);
+            next = this;
         }
     }
 

@@ -18,6 +18,7 @@ mod tenants;
 
 pub use admission::{Admitted, Request};
 pub use plain::Shortcut;
+pub use records::plain_entry;
 pub use removal::Victims;
 
 use crate::kernels::Level;

@@ -4,7 +4,7 @@
 use super::records::{key_of, plain_entry, record_of};
 use super::tenants::TENANT_ZERO;
 use super::{Outcome, Queue, Refusal, Request, Victims};
-use crate::kernels::{self, SLOTS, Simd, slots_of};
+use crate::kernels::{self, SLOTS, Simd, dispatch, slots_of};
 use crate::memory::prefetch;
 use crate::order::{Age, End, Item, Word};
 use crate::types::Entry;
@@ -14,10 +14,15 @@ const READ_AHEAD: usize = 512;
 
 pub enum Shortcut {
     Admitted,
-    /// Admitted, in place of this entry.
-    Evicted(Entry),
+    /// Admitted, in place of this plain entry.
+    Evicted(Item),
     Refused,
     Undecided,
+}
+
+#[inline(always)]
+fn is_plain(item: &Item) -> bool {
+    record_of(*item).is_none()
 }
 
 impl Queue {
@@ -52,7 +57,7 @@ impl Queue {
                 self.tally.rejected_full += 1;
                 return Shortcut::Refused;
             }
-            evicted = self.try_pop_plain(End::Worst);
+            evicted = self.order.pop_sorted_if(End::Worst, is_plain);
             if evicted.is_none() {
                 return Shortcut::Undecided;
             }
@@ -66,15 +71,19 @@ impl Queue {
         }
         self.next_sequence += 1;
         self.count_admission();
-        evicted.map_or(Shortcut::Admitted, |entry| {
+        evicted.map_or(Shortcut::Admitted, |item| {
             self.tally.evicted += 1;
-            Shortcut::Evicted(entry)
+            Shortcut::Evicted(item)
         })
     }
 
     #[inline(always)]
+    pub fn try_push_plain_on_any_level(&mut self, priority: u64, word: Word) -> Shortcut {
+        dispatch!(self.level(), simd => self.try_push_plain(simd, priority, word))
+    }
+
+    #[inline(always)]
     pub fn try_pop_plain(&mut self, end: End) -> Option<Entry> {
-        let is_plain = |item: &Item| record_of(*item).is_none();
         self.order.pop_sorted_if(end, is_plain).map(plain_entry)
     }
 
@@ -97,7 +106,8 @@ impl Queue {
             let mut pushed = 0;
             for slot in slots_of(hopeful) {
                 let (priority, payload) = (priorities[done + slot], payloads[done + slot]);
-                match self.push_plain(simd, priority, payload, victims) {
+                let shortcut = self.try_push_plain(simd, priority, payload);
+                match self.finish_plain_push(shortcut, priority, payload, victims) {
                     Ok(()) => admit(done + slot),
                     Err(Refusal::Full | Refusal::OverQuota) => {}
                     Err(failure) => {
@@ -131,19 +141,19 @@ impl Queue {
         (refused, u64::MAX.unbounded_shr(missing as u32))
     }
 
+    /// Does what a shortcut has left to do.
     #[inline(always)]
-    pub fn push_plain<S: Simd>(
+    pub fn finish_plain_push(
         &mut self,
-        simd: S,
+        shortcut: Shortcut,
         priority: u64,
         payload: Word,
         victims: &mut Victims,
     ) -> Outcome {
-        match self.try_push_plain(simd, priority, payload) {
+        match shortcut {
             Shortcut::Admitted => Ok(()),
-            Shortcut::Evicted(entry) => {
-                let (key, word) = (key_of(entry.priority, entry.sequence, false), entry.payload);
-                victims.add(&self.order, Item { key, word });
+            Shortcut::Evicted(item) => {
+                victims.add(&self.order, item);
                 Ok(())
             }
             Shortcut::Refused => Err(Refusal::Full),

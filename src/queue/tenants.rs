@@ -15,7 +15,7 @@ use crate::types::TenantStats;
 pub type TenantIndex = Index;
 pub const TENANT_ZERO: TenantIndex = NONE;
 
-const CHAINS_PER_SLOT: usize = 4;
+const CHAINS_PER_SLOT: usize = 2;
 
 #[derive(Clone, Copy, Default)]
 pub struct Share {
