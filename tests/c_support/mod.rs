@@ -144,15 +144,15 @@ impl Program {
             .spawn()
             .unwrap();
         let started = Instant::now();
-        let mut status = None;
-        while status.is_none() && started.elapsed() < self.deadline {
+        let mut hung = false;
+        while !hung && child.try_wait().unwrap().is_none() {
             thread::sleep(Duration::from_millis(5));
-            status = child.try_wait().unwrap();
+            hung = started.elapsed() > self.deadline;
         }
-        if status.is_none() {
+        if hung {
             child.kill().unwrap();
-            child.wait().unwrap();
         }
+        let status = Some(child.wait().unwrap()).filter(|_| !hung);
         let text = |name| String::from_utf8_lossy(&fs::read(path(name)).unwrap()).into_owned();
         Outcome {
             what: format!("{} {arguments:?} on {level}", self.name),
