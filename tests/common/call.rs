@@ -17,7 +17,10 @@ pub type Predicate = unsafe extern "C" fn(*mut c_void, *const Entry) -> i32;
 /// An all-zero struct of the C API with its `struct_size` set, and any fields given.
 macro_rules! sized {
     ($type:ident $(, $field:ident: $value:expr)*) => {
-        $type { struct_size: size_of::<$type>() as u32, $($field: $value,)* ..Default::default() }
+        $type {
+            $($field: $value,)*
+            ..$type { struct_size: size_of::<$type>() as u32, ..Default::default() }
+        }
     };
 }
 pub(crate) use sized;
