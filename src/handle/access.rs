@@ -19,6 +19,9 @@ impl Handle {
     /// For a call that only looks, or that sets `changed` itself.
     #[inline(always)]
     pub(super) fn enter(&self) -> Outcome<Access<'_>> {
+        if self.direct.get() {
+            return Ok(self.enter_directly());
+        }
         if self.sweep.is_on_this_thread() {
             return Err(Refusal::Busy);
         }

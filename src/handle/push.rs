@@ -9,7 +9,7 @@ use crate::queue::{Admitted, Outcome, Refusal, Request, Shortcut, Victims, plain
 use crate::types::{Entry, Id, SBPQ_DROP_EVICTED, SBPQ_FULL, SBPQ_OK, Status};
 
 /// Unsafe because it may need instructions of the queue's vector level.
-pub type PlainPush = unsafe extern "C" fn(&Handle, u64, Word) -> Status;
+pub type PlainPush = unsafe fn(&Handle, u64, Word) -> Status;
 
 /// The most items of a batch that are pushed in one turn at the lock.
 const ITEMS_PER_TURN: usize = 4096;
@@ -27,7 +27,7 @@ pub fn choose(level: Level, settings: &Settings) -> PlainPush {
     })
 }
 
-extern "C" fn push_locked(handle: &Handle, priority: u64, payload: Word) -> Status {
+fn push_locked(handle: &Handle, priority: u64, payload: Word) -> Status {
     let shortcut = match handle.enter() {
         Ok(mut queue) => {
             let shortcut = queue.try_push_plain_on_any_level(priority, payload);
@@ -40,14 +40,14 @@ extern "C" fn push_locked(handle: &Handle, priority: u64, payload: Word) -> Stat
 }
 
 #[inline(never)]
-pub extern "C" fn push_by_the_rules(handle: &Handle, priority: u64, payload: Word) -> Status {
+pub fn push_by_the_rules(handle: &Handle, priority: u64, payload: Word) -> Status {
     let outcome = handle.push_with(&Request::plain(priority, payload), |_| {});
     outcome.map_or_else(|refusal| refusal as Status, |()| SBPQ_OK)
 }
 
 /// Out of line and in registers, so that the shortcut needs no stack frame.
 #[inline(never)]
-extern "C" fn drop_evicted(handle: &Handle, priority: u64, payload: Word, sequence: u64) -> Status {
+fn drop_evicted(handle: &Handle, priority: u64, payload: Word, sequence: u64) -> Status {
     let entry = Entry {
         priority,
         sequence,
@@ -62,7 +62,7 @@ extern "C" fn drop_evicted(handle: &Handle, priority: u64, payload: Word, sequen
 
 impl Handle {
     #[inline(always)]
-    pub fn push(&self, priority: u64, payload: Word) -> Status {
+    pub(crate) fn push(&self, priority: u64, payload: Word) -> Status {
         // SAFETY: the function was chosen for a level that the CPU has.
         unsafe { self.push.get()(self, priority, payload) }
     }

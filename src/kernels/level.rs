@@ -79,7 +79,7 @@ macro_rules! dispatch {
 }
 pub(crate) use dispatch;
 
-/// Gives a pointer to the function, compiled for the level. Unlike `dispatch`, it chooses once and
+/// Gives a pointer to the function, compiled for the level. Unlike `dispatch`, it
 /// passes arguments in registers, which counts where a whole call takes a few nanoseconds.
 ///
 /// The feature lists are those that `fearless_simd` checked before it gave out the level's token.
@@ -94,7 +94,7 @@ macro_rules! compile_for_level {
                     cmpxchg16b,fma,fxsr,gfni,lzcnt,movbe,pclmulqdq,popcnt,rdrand,rdseed,sha,vaes,\
                     vpclmulqdq,xsave,xsavec,xsaveopt,xsaves"
                 )]
-                unsafe extern "C" fn avx512 $parameters -> $output {
+                unsafe fn avx512 $parameters -> $output {
                     let $simd = fearless_simd::Avx512::assume_supported();
                     $body
                 }
@@ -105,7 +105,7 @@ macro_rules! compile_for_level {
                 #[target_feature(
                     enable = "avx2,bmi1,bmi2,cmpxchg16b,f16c,fma,fxsr,lzcnt,movbe,popcnt,xsave"
                 )]
-                unsafe extern "C" fn avx2 $parameters -> $output {
+                unsafe fn avx2 $parameters -> $output {
                     let $simd = fearless_simd::Avx2::assume_supported();
                     $body
                 }
@@ -114,14 +114,15 @@ macro_rules! compile_for_level {
             #[cfg(target_arch = "aarch64")]
             $crate::kernels::Level::Neon(_) => {
                 #[target_feature(enable = "neon")]
-                unsafe extern "C" fn neon $parameters -> $output {
+                unsafe fn neon $parameters -> $output {
                     let $simd = fearless_simd::Neon::assume_supported();
                     $body
                 }
                 neon
             }
             $crate::kernels::Level::Portable(_) => {
-                unsafe extern "C" fn portable $parameters -> $output {
+                #[inline(never)]
+                unsafe fn portable $parameters -> $output {
                     let $simd = fearless_simd::Fallback::new();
                     $body
                 }
@@ -131,3 +132,14 @@ macro_rules! compile_for_level {
     };
 }
 pub(crate) use compile_for_level;
+
+/// Calls a body through `compile_for_level`. The arguments are the variables that it uses.
+macro_rules! call_on_level {
+    ($level:expr, |$simd:ident, $($name:ident: $type:ty),*| -> $output:ty $body:block) => {{
+        let function: unsafe fn($($type),*) -> $output =
+            $crate::kernels::compile_for_level!($level, |$simd| fn($($name: $type),*) -> $output $body);
+        // SAFETY: a level holds the proof that the CPU has its instructions.
+        unsafe { function($($name),*) }
+    }};
+}
+pub(crate) use call_on_level;

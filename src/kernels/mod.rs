@@ -13,7 +13,7 @@ mod table;
 
 pub use fearless_simd::Simd;
 pub use level::Level;
-pub(crate) use level::{compile_for_level, dispatch};
+pub(crate) use level::{call_on_level, compile_for_level, dispatch};
 pub use rank::rank;
 pub use search::{above, ascends, below_unsigned, equal, first_above, range};
 pub use table::{Place, Row, Table};

@@ -95,6 +95,7 @@ impl<T: Slot> Slab<T> {
         (index, slot)
     }
 
+    #[cold]
     fn extend(&mut self) {
         assert!((self.end as usize) < capacity_of(self.segments));
         let mut slot = T::default();
@@ -104,16 +105,20 @@ impl<T: Slot> Slab<T> {
         self.end += 1;
     }
 
+    /// Gives what the slot held.
     #[inline(always)]
-    pub fn remove(&mut self, index: Index) {
+    pub fn remove(&mut self, index: Index) -> T {
         self.len -= 1;
-        self.list_vacant(index);
+        self.list_vacant(index)
     }
 
     #[inline(always)]
-    fn list_vacant(&mut self, index: Index) {
+    fn list_vacant(&mut self, index: Index) -> T {
         let next = std::mem::replace(&mut self.first_vacant, index);
-        self[index].vacate(next);
+        let slot = &mut self[index];
+        let value = *slot;
+        slot.vacate(next);
+        value
     }
 
     /// The slot, filled or vacant, if there is one.
@@ -146,6 +151,7 @@ impl<T: Slot> Slab<T> {
             .ok_or(NoMemory)
     }
 
+    #[inline(never)]
     pub fn reserve(&mut self, slots: usize) -> Result<(), NoMemory> {
         self.check_size(slots)?;
         let before = capacity_of(self.segments);

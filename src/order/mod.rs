@@ -24,7 +24,7 @@ mod tree;
 pub use item::{Age, End, Item, Key, Word};
 pub use pile::Pile;
 
-use crate::kernels::{Level, Simd, dispatch};
+use crate::kernels::{Level, Simd, call_on_level, dispatch};
 use crate::memory::{Heap, NoMemory};
 use run::Run;
 use tree::Tree;
@@ -114,18 +114,33 @@ impl Order {
     /// The key must be new, and below `Key::MAX`. A failure leaves the same items.
     #[inline(always)]
     pub fn insert(&mut self, item: Item, age: Age) -> Result<(), NoMemory> {
-        let is_newest = age == Age::Newest && item.key.signed < Key::MAX.signed;
-        while !match is_newest {
-            true => dispatch!(self.level(), simd => self.try_insert(simd, item, Age::Newest)),
-            false => dispatch!(self.level(), simd => self.try_insert(simd, item, Age::Any)),
-        } {
+        if age == Age::Newest && self.try_insert_newest(item.key, item.word) {
+            return Ok(());
+        }
+        self.insert_anyhow(item)
+    }
+
+    #[inline(always)]
+    fn try_insert_newest(&mut self, key: Key, word: Word) -> bool {
+        let order = self;
+        call_on_level!(order.level(), |simd,
+                                       order: &mut Order,
+                                       key: Key,
+                                       word: Word|
+         -> bool {
+            order.try_insert(simd, Item { key, word }, Age::Newest)
+        })
+    }
+
+    #[inline(never)]
+    fn insert_anyhow(&mut self, item: Item) -> Result<(), NoMemory> {
+        while !dispatch!(self.level(), simd => self.try_insert(simd, item, Age::Any)) {
             self.make_room(item.key)?;
         }
         Ok(())
     }
 
     /// Takes one step toward making room, where an insert has failed.
-    #[inline(never)]
     fn make_room(&mut self, key: Key) -> Result<(), NoMemory> {
         match self.run_for(key, Age::Any) {
             None => self.tree.split_bucket(key),
@@ -208,12 +223,15 @@ impl Order {
     /// The key must be there.
     #[inline(always)]
     pub fn remove(&mut self, key: Key) {
-        let removed = dispatch!(self.level(), simd => match self.run_for(key, Age::Any) {
-            Some(run) => self.runs[run as usize].remove(simd, key),
-            None => self.tree.remove(simd, key),
-        });
-        removed.expect("sbpq: a queued entry is missing from the order");
-        self.len -= 1;
+        let order = self;
+        call_on_level!(order.level(), |simd, order: &mut Order, key: Key| -> () {
+            let removed = match order.run_for(key, Age::Any) {
+                Some(run) => order.runs[run as usize].remove(simd, key),
+                None => order.tree.remove(simd, key),
+            };
+            removed.expect("sbpq: a queued entry is missing from the order");
+            order.len -= 1;
+        })
     }
 
     pub fn clear(&mut self) {

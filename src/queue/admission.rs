@@ -2,7 +2,7 @@
 //! changes anything, so a refusal or a failure leaves every entry as it was.
 
 use super::records::{item_for, key_of, record_of, sequence_of};
-use super::tenants::TenantIndex;
+use super::tenants::{Standing, TenantIndex};
 use super::{Outcome, Queue, Refusal, Tally, Victims, tenant_order};
 use crate::memory::Index;
 use crate::order::{Age, End, Item, Key, Word};
@@ -59,10 +59,10 @@ impl Queue {
         let has_record =
             request.wants_id | (request.tenant != 0) | (request.weight != 1) | self.quota_evicts;
         let key = key_of(request.priority, sequence, has_record);
-        let tenant = self.tenants.find(request.tenant);
+        let tenant = self.tenants.find(request.tenant, self.len());
         let evictions = match self.plan(key, request, tenant) {
             Ok(evictions) => evictions,
-            Err(refusal) => return Err(self.refuse(tenant, refusal)),
+            Err(refusal) => return Err(self.refuse(tenant.index, refusal)),
         };
 
         let mut item = Item {
@@ -72,7 +72,7 @@ impl Queue {
         if has_record {
             item = item_for(key, self.records.next_index()?);
         }
-        if tenant.is_none() {
+        if tenant.index.is_none() {
             self.tenants.ensure_room()?;
         }
         let is_newest = sequence >= self.next_sequence;
@@ -129,13 +129,8 @@ impl Queue {
     }
 
     #[inline(always)]
-    fn plan(
-        &mut self,
-        key: Key,
-        request: &Request,
-        tenant: Option<TenantIndex>,
-    ) -> Outcome<Evictions> {
-        let (tenant_len, quota) = self.tenants.len_and_quota(tenant, self.len());
+    fn plan(&mut self, key: Key, request: &Request, tenant: Standing) -> Outcome<Evictions> {
+        let quota = tenant.quota;
         let (mut len, mut weight) = (self.len(), self.weight());
         let can_ever_fit = self.capacity > 0 && request.weight <= self.max_weight;
         let after_waiting = if can_ever_fit {
@@ -145,11 +140,11 @@ impl Queue {
         };
         let mut evictions = Evictions::default();
 
-        if tenant_len >= quota {
+        if tenant.len >= quota {
             if request.can_wait && quota > 0 {
                 return Err(after_waiting);
             }
-            let tenant = tenant.filter(|_| self.quota_evicts && quota > 0);
+            let tenant = tenant.index.filter(|_| self.quota_evicts && quota > 0);
             let worst = *self.tenants.worst(tenant.ok_or(Refusal::OverQuota)?);
             if self.records[worst].key < key {
                 return Err(Refusal::OverQuota);
@@ -174,13 +169,20 @@ impl Queue {
     /// How many entries from the worst end, at least one, weigh `lacking`, if those worse than the key
     /// are enough.
     #[inline(always)]
-    fn evictions_to_free(
-        &mut self,
-        mut lacking: u64,
-        key: Key,
-        skip: Option<Index>,
-    ) -> Option<usize> {
+    fn evictions_to_free(&mut self, lacking: u64, key: Key, skip: Option<Index>) -> Option<usize> {
         self.sort_end(End::Worst);
+        if self.order.peek_sorted(End::Worst)?.key < key {
+            return None;
+        }
+        // Every entry weighs at least 1.
+        if lacking <= 1 && skip.is_none() {
+            return Some(1);
+        }
+        self.count_evictions(lacking, key, skip)
+    }
+
+    #[inline(never)]
+    fn count_evictions(&self, mut lacking: u64, key: Key, skip: Option<Index>) -> Option<usize> {
         let mut count = 0;
         self.order.scan_from_worst(
             #[inline(always)]
@@ -193,8 +195,6 @@ impl Queue {
                     return ControlFlow::Continue(());
                 }
                 count += 1;
-                // Every entry weighs at least 1, so then its record need not be loaded.
-                let record = record.filter(|_| lacking > 1);
                 lacking =
                     lacking.saturating_sub(record.map_or(1, |index| self.records[index].weight));
                 match lacking {
@@ -206,17 +206,8 @@ impl Queue {
     }
 
     #[inline(always)]
-    fn record(
-        &mut self,
-        index: Index,
-        key: Key,
-        request: &Request,
-        tenant: Option<TenantIndex>,
-    ) -> Id {
-        let tenant = match tenant {
-            Some(known) => known,
-            None => self.tenants.add(request.tenant),
-        };
+    fn record(&mut self, index: Index, key: Key, request: &Request, tenant: Standing) -> Id {
+        let tenant = self.tenants.make_known(request.tenant, tenant);
         self.tenants.update(Some(tenant), |share| {
             share.len += 1;
             share.weight = share.weight.wrapping_add(request.weight);
@@ -243,23 +234,19 @@ impl Queue {
 
     /// Counts a push that could wait and has given up, against what stands in its way.
     pub fn count_timeout(&mut self, request: &Request) {
-        let tenant = self.tenants.find(request.tenant);
-        let (len, quota) = self.tenants.len_and_quota(tenant, self.len());
-        self.refuse(
-            tenant,
-            if len >= quota {
-                Refusal::OverQuota
-            } else {
-                Refusal::Full
-            },
-        );
+        let tenant = self.tenants.find(request.tenant, self.len());
+        let refusal = match tenant.len >= tenant.quota {
+            true => Refusal::OverQuota,
+            false => Refusal::Full,
+        };
+        self.refuse(tenant.index, refusal);
     }
 
     /// Gives the entry's new sequence, unless its priority was this already.
     #[inline(always)]
     pub fn reprioritize(&mut self, id: Id, priority: u64) -> Outcome<Option<u64>> {
-        let index = self.records.find(id).ok_or(Refusal::NotFound)?;
-        let (old, tenant) = (self.records[index].key, self.records[index].tenant);
+        let (index, record) = self.records.find(id).ok_or(Refusal::NotFound)?;
+        let (old, tenant) = (record.key, record.tenant);
         if old.priority() == priority {
             return Ok(None);
         }

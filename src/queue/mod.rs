@@ -158,8 +158,8 @@ impl Queue {
     }
 
     pub fn get(&self, id: Id) -> Outcome<Entry> {
-        let index = self.records.find(id).ok_or(Refusal::NotFound)?;
-        Ok(self.entry(self.records[index].item(index)))
+        let (index, record) = self.records.find(id).ok_or(Refusal::NotFound)?;
+        Ok(self.entry(record.item(index)))
     }
 
     /// Gives `emit` the first `max` entries past a (priority, sequence), each with its number, and

@@ -2,7 +2,6 @@
 //! nothing and leaves the call to the full rules.
 
 use super::records::{key_of, plain_entry, record_of};
-use super::tenants::TENANT_ZERO;
 use super::{Outcome, Queue, Refusal, Request, Victims};
 use crate::kernels::{self, SLOTS, Simd, dispatch, slots_of};
 use crate::memory::prefetch;
@@ -11,6 +10,8 @@ use crate::types::Entry;
 
 /// How many priorities ahead a batch is fetched, so that memory works while admissions are made.
 const READ_AHEAD: usize = 512;
+/// With more hopefuls than this in a block, payloads are worth fetching ahead too.
+const DENSE: u32 = 2;
 
 pub enum Shortcut {
     Admitted,
@@ -29,7 +30,7 @@ impl Queue {
     /// Must follow whatever lowers a limit, closes the queue or adds weight beyond 1.
     #[inline(always)]
     pub(super) fn update_plain_limits(&mut self) {
-        let (_, quota) = self.tenants.len_and_quota(Some(TENANT_ZERO), self.len());
+        let quota = self.tenants.find(0, self.len()).quota;
         let by_weight = usize::try_from(self.max_weight - self.extra_weight).unwrap_or(usize::MAX);
         (self.plain_room, self.plain_full) = (0, usize::MAX);
         if !self.closed && !self.quota_evicts {
@@ -103,6 +104,12 @@ impl Queue {
             let (refused, hopeful) = self.next_hopefuls(simd, &priorities[done..]);
             let block = SLOTS.min(priorities.len() - done - refused);
             done += refused;
+            if hopeful.count_ones() > DENSE {
+                prefetch(
+                    payloads.as_ptr().wrapping_add(done + 2 * SLOTS),
+                    size_of::<[Word; SLOTS]>(),
+                );
+            }
             let mut pushed = 0;
             for slot in slots_of(hopeful) {
                 let (priority, payload) = (priorities[done + slot], payloads[done + slot]);

@@ -141,10 +141,10 @@ impl Records {
     }
 
     #[inline(always)]
-    pub fn find(&self, id: Id) -> Option<Index> {
+    pub fn find(&self, id: Id) -> Option<(Index, &Record)> {
         let index = (id as Index).wrapping_sub(1);
         let record = self.slab.get(index)?;
-        (record.state == State::Queued && record.id(index) == id).then_some(index)
+        (record.state == State::Queued && record.id(index) == id).then_some((index, record))
     }
 
     /// The entry that a queued item stands for.
@@ -160,10 +160,8 @@ impl Records {
     /// Frees a retired record, and gives what it held.
     #[inline(always)]
     pub fn release(&mut self, index: Index) -> Entry {
-        let record = &self.slab[index];
-        let entry = record.entry(index, record.retired_tenant);
-        self.slab.remove(index);
-        entry
+        let record = self.slab.remove(index);
+        record.entry(index, record.retired_tenant)
     }
 
     pub fn queued(&self) -> impl Iterator<Item = &Record> {

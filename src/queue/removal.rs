@@ -1,6 +1,6 @@
 //! The ways in which an entry leaves.
 
-use super::records::{plain_entry, record_of};
+use super::records::{Record, plain_entry, record_of};
 use super::{Outcome, Queue, Refusal, tenant_order};
 use crate::memory::{Index, prefetch};
 use crate::order::{End, Item, Order, Pile};
@@ -37,36 +37,54 @@ impl Victims {
 }
 
 impl Queue {
-    /// Takes a record's entry, which has left the order, off the weight and off its tenant.
     #[inline(always)]
-    fn retire(&mut self, index: Index, evicted: bool) {
-        let (tenant, weight) = (self.records[index].tenant, self.records[index].weight);
+    fn leave_tenant_order(&mut self, index: Index) {
         if self.quota_evicts {
-            tenant_order::remove(&mut self.records, self.tenants.worst(tenant), index);
+            let worst = self.tenants.worst(self.records[index].tenant);
+            tenant_order::remove(&mut self.records, worst, index);
         }
-        self.extra_weight -= weight - 1;
-        let tenant = self.tenants.remove_entry(tenant, weight, evicted);
+    }
+
+    /// Takes an entry off the weight and off its tenant, whose number it gives.
+    #[inline(always)]
+    fn discharge(&mut self, record: &Record, evicted: bool) -> u64 {
+        self.extra_weight -= record.weight - 1;
+        (self.tenants).remove_entry(record.tenant, record.weight, evicted)
+    }
+
+    /// For an entry that has left the order. Its record stays until `next_victim`.
+    #[inline(never)]
+    fn retire(&mut self, index: Index, evicted: bool) {
+        self.leave_tenant_order(index);
+        let record = self.records[index];
+        let tenant = self.discharge(&record, evicted);
         self.records[index].retire(tenant);
+    }
+
+    /// For an entry that has left the order, and will not be dropped later.
+    #[inline(always)]
+    fn release(&mut self, index: Index, evicted: bool) -> Entry {
+        self.leave_tenant_order(index);
+        let record = self.records.slab.remove(index);
+        record.entry(index, self.discharge(&record, evicted))
     }
 
     #[inline(always)]
     fn hand_back(&mut self, item: Item) -> Entry {
-        let Some(index) = record_of(item) else {
-            return plain_entry(item);
-        };
-        self.retire(index, false);
-        self.records.release(index)
+        match record_of(item) {
+            Some(index) => self.release(index, false),
+            None => plain_entry(item),
+        }
     }
 
     #[inline(always)]
     fn condemn(&mut self, item: Item, evicted: bool, victims: &mut Victims) {
         self.tally.evicted += u64::from(evicted);
         victims.add(&self.order, item);
-        if let Some(index) = record_of(item) {
-            self.retire(index, evicted);
-            if !victims.wanted {
-                self.records.release(index);
-            }
+        match record_of(item) {
+            Some(index) if victims.wanted => self.retire(index, evicted),
+            Some(index) => _ = self.release(index, evicted),
+            None => {}
         }
     }
 
@@ -99,7 +117,7 @@ impl Queue {
         (self.order).pop_sorted_if(end, |item| item.key.priority() <= limit)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn evict_worst(&mut self, victims: &mut Victims) {
         let worst = self.take(End::Worst, u64::MAX);
         self.condemn(worst.expect("there is an entry to evict"), true, victims);
@@ -146,11 +164,10 @@ impl Queue {
 
     #[inline(always)]
     pub fn cancel(&mut self, id: Id) -> Outcome<Entry> {
-        let index = self.records.find(id).ok_or(Refusal::NotFound)?;
-        self.order.remove(self.records[index].key);
+        let (index, record) = self.records.find(id).ok_or(Refusal::NotFound)?;
+        self.order.remove(record.key);
         self.cancelled += 1;
-        self.retire(index, false);
-        Ok(self.records.release(index))
+        Ok(self.release(index, false))
     }
 
     pub fn clear(&mut self, victims: &mut Victims) {

@@ -34,9 +34,31 @@ struct Tenant {
     /// These belong to the slot, and outlive the tenant in it.
     chains: [Index; CHAINS_PER_SLOT],
     worst: Index,
-    quota: Option<usize>,
+    hash: Hash,
+    /// With `quota`, an `Option` that leaves room for the hash.
+    has_quota: bool,
+    quota: usize,
     share: Share,
 }
+
+impl Tenant {
+    #[inline(always)]
+    fn own_quota(&self) -> Option<usize> {
+        self.has_quota.then_some(self.quota)
+    }
+}
+
+/// What a push needs to know of a tenant.
+#[derive(Clone, Copy)]
+pub struct Standing {
+    /// `None` for one that is unknown.
+    pub index: Option<TenantIndex>,
+    pub len: usize,
+    pub quota: usize,
+    hash: Hash,
+}
+
+type Hash = u32;
 
 impl Slot for Tenant {
     fn vacate(&mut self, next_vacant: Index) {
@@ -70,53 +92,74 @@ impl Tenants {
         }
     }
 
-    /// The slot and the chain in it for a number. There must be a slot.
+    /// The slot and the chain in it for a hash.
     #[inline(always)]
-    fn chain_for(&self, number: u64) -> (Index, usize) {
-        let hash = self.hash.of(number);
+    fn chain_for(&self, hash: Hash) -> (Index, usize) {
         let end = self.slab.end();
-        let mask = Index::MAX >> end.leading_zeros();
-        let slot = hash as Index & mask;
+        let mask = Index::MAX >> (end | 1).leading_zeros();
+        let slot = hash & mask;
         let slot = std::hint::select_unpredictable(slot < end, slot, slot & (mask >> 1));
-        (slot, (hash >> 32) as usize % CHAINS_PER_SLOT)
+        (
+            slot,
+            (hash >> (Hash::BITS - CHAINS_PER_SLOT.ilog2())) as usize,
+        )
     }
 
+    /// `total_len` is the queue's length.
     #[inline(always)]
-    pub fn find(&self, number: u64) -> Option<TenantIndex> {
+    pub fn find(&self, number: u64, total_len: usize) -> Standing {
+        let standing = |index, len, quota: Option<usize>, hash| Standing {
+            index,
+            len,
+            quota: quota.unwrap_or(self.default_quota),
+            hash,
+        };
         if number == 0 {
-            return Some(TENANT_ZERO);
+            return standing(
+                Some(TENANT_ZERO),
+                total_len - self.others.len,
+                self.zero_quota,
+                0,
+            );
         }
-        if self.slab.end() == 0 {
-            return None;
-        }
-        let (slot, chain) = self.chain_for(number);
-        let mut index = self.slab[slot].chains[chain];
-        loop {
-            let tenant = self.slab.get(index)?;
+        let hash = self.hash.of(number) as Hash;
+        let (slot, chain) = self.chain_for(hash);
+        let mut index = self.slab.get(slot).map_or(NONE, |slot| slot.chains[chain]);
+        while let Some(tenant) = self.slab.get(index) {
             if tenant.number == number {
-                return Some(index);
+                return standing(Some(index), tenant.share.len, tenant.own_quota(), hash);
             }
             index = tenant.next;
         }
+        standing(None, 0, None, hash)
     }
 
-    /// Makes sure that the next `add` needs no memory.
+    /// `None` if the tenant is unknown.
+    #[inline(never)]
+    fn index_of(&self, number: u64) -> Option<TenantIndex> {
+        self.find(number, usize::MAX).index
+    }
+
+    /// Makes sure that the next `make_known` needs no memory.
     #[inline]
     pub fn ensure_room(&mut self) -> Result<(), NoMemory> {
         self.slab.next_index().map(drop)
     }
 
-    /// The number must be unknown.
+    /// The tenant's index. If it was unknown, `ensure_room` must come first.
     #[inline(always)]
-    pub fn add(&mut self, number: u64) -> TenantIndex {
+    pub fn make_known(&mut self, number: u64, standing: Standing) -> TenantIndex {
+        if let Some(index) = standing.index {
+            return index;
+        }
         let end = self.slab.end();
         let (index, tenant) = self.slab.occupy();
-        (tenant.number, tenant.worst) = (number, NONE);
-        (tenant.quota, tenant.share) = (None, Share::default());
+        (tenant.number, tenant.hash, tenant.worst) = (number, standing.hash, NONE);
+        (tenant.has_quota, tenant.share) = (false, Share::default());
         if index == end {
             self.share_chains_with(index);
         }
-        self.link(index);
+        self.link(index, standing.hash);
         index
     }
 
@@ -129,49 +172,35 @@ impl Tenants {
         let older = &mut self.slab[new_slot ^ (1 << top_bit)];
         for mut index in std::mem::replace(&mut older.chains, [NONE; _]) {
             while index != NONE {
-                let next = self.slab[index].next;
-                self.link(index);
+                let Tenant { next, hash, .. } = self.slab[index];
+                self.link(index, hash);
                 index = next;
             }
         }
     }
 
     #[inline(always)]
-    fn link(&mut self, index: Index) {
-        let (slot, chain) = self.chain_for(self.slab[index].number);
+    fn link(&mut self, index: Index, hash: Hash) {
+        let (slot, chain) = self.chain_for(hash);
         self.slab[index].next = std::mem::replace(&mut self.slab[slot].chains[chain], index);
     }
 
+    /// For a tenant with neither entries nor a quota.
     #[inline(always)]
-    fn forget_if_idle(&mut self, index: Index) {
-        let tenant = &self.slab[index];
-        if tenant.share.len > 0 || tenant.quota.is_some() {
-            return;
-        }
-        let (next, (slot, chain)) = (tenant.next, self.chain_for(tenant.number));
+    fn forget(&mut self, index: Index) {
+        let Tenant { next, hash, .. } = self.slab.remove(index);
+        let (slot, chain) = self.chain_for(hash);
         let mut link = &mut self.slab[slot].chains[chain];
         while *link != index {
             let earlier = *link;
             link = &mut self.slab[earlier].next;
         }
         *link = next;
-        self.slab.remove(index);
     }
 
     #[inline(always)]
     pub fn number(&self, index: TenantIndex) -> u64 {
         self.slab.get(index).map_or(0, |tenant| tenant.number)
-    }
-
-    /// How many entries a tenant has and may have. `None` is one that is unknown.
-    #[inline(always)]
-    pub fn len_and_quota(&self, index: Option<TenantIndex>, total_len: usize) -> (usize, usize) {
-        let (len, quota) = match index {
-            None => (0, None),
-            Some(TENANT_ZERO) => (total_len - self.others.len, self.zero_quota),
-            Some(index) => (self.slab[index].share.len, self.slab[index].quota),
-        };
-        (len, quota.unwrap_or(self.default_quota))
     }
 
     /// The top of the tenant's own order, which is kept only where quotas evict.
@@ -201,34 +230,43 @@ impl Tenants {
         if index == TENANT_ZERO {
             return 0;
         }
-        self.update(Some(index), |share| {
+        let tenant = &mut self.slab[index];
+        for share in [&mut self.others, &mut tenant.share] {
             share.len -= 1;
             share.weight = share.weight.wrapping_sub(weight);
             share.tally.evicted += u64::from(evicted);
-        });
-        let number = self.slab[index].number;
-        self.forget_if_idle(index);
+        }
+        let number = tenant.number;
+        if (tenant.share.len == 0) & !tenant.has_quota {
+            self.forget(index);
+        }
         number
     }
 
+    #[inline(never)]
     pub fn set_quota(&mut self, number: u64, quota: Option<usize>) -> Result<(), NoMemory> {
-        let index = match self.find(number) {
+        let standing = self.find(number, usize::MAX);
+        match standing.index {
             Some(TENANT_ZERO) => {
                 self.zero_quota = quota;
                 return Ok(());
             }
-            Some(index) => index,
+            Some(_) => {}
             None if quota.is_none() => return Ok(()),
-            None => self.ensure_room().map(|()| self.add(number))?,
-        };
-        self.slab[index].quota = quota;
-        self.forget_if_idle(index);
+            None => self.ensure_room()?,
+        }
+        let index = self.make_known(number, standing);
+        let tenant = &mut self.slab[index];
+        (tenant.has_quota, tenant.quota) = (quota.is_some(), quota.unwrap_or(0));
+        if standing.len == 0 && quota.is_none() {
+            self.forget(index);
+        }
         Ok(())
     }
 
     /// The last three arguments are the queue's totals.
     pub fn stats(&self, number: u64, len: usize, weight: u64, all: Tally) -> TenantStats {
-        let (share, quota) = match self.find(number) {
+        let (share, quota) = match self.index_of(number) {
             None => (Share::default(), None),
             Some(TENANT_ZERO) => {
                 let others = self.others.tally;
@@ -241,7 +279,7 @@ impl Tenants {
                 let (len, weight) = (len - self.others.len, weight - self.others.weight);
                 (Share { len, weight, tally }, self.zero_quota)
             }
-            Some(index) => (self.slab[index].share, self.slab[index].quota),
+            Some(index) => (self.slab[index].share, self.slab[index].own_quota()),
         };
         TenantStats {
             struct_size: 0,
@@ -271,7 +309,7 @@ impl Tenants {
         }
         for index in 0..self.slab.end() {
             if self.slab[index].next_vacant().is_none() {
-                self.link(index);
+                self.link(index, self.slab[index].hash);
             }
         }
     }
@@ -290,21 +328,12 @@ impl Tenants {
         };
         check_share(TENANT_ZERO, self.zero_worst);
         let mut others = (0, 0);
-        for (
-            index,
-            Tenant {
-                number,
-                worst,
-                quota,
-                share,
-                ..
-            },
-        ) in self.slab.filled()
-        {
-            assert_eq!(self.find(*number), Some(index));
-            assert_eq!(check_share(index, *worst), (share.len, share.weight));
-            assert!(share.len > 0 || quota.is_some());
-            others = (others.0 + share.len, others.1 + share.weight);
+        for (index, tenant) in self.slab.filled() {
+            let Share { len, weight, .. } = tenant.share;
+            assert_eq!(self.index_of(tenant.number), Some(index));
+            assert_eq!(check_share(index, tenant.worst), (len, weight));
+            assert!(len > 0 || tenant.has_quota);
+            others = (others.0 + len, others.1 + weight);
         }
         assert!(shares.is_empty());
         assert_eq!(others, (self.others.len, self.others.weight));
