@@ -25,7 +25,7 @@ impl std::ops::Deref for Shared {
 }
 
 impl Shared {
-    fn spawn<T: 'static>(self, work: fn(Self) -> T) -> impl FnOnce() -> T {
+    fn spawn<T: Send + 'static>(self, work: fn(Self) -> T) -> impl FnOnce() -> T {
         // Loom's own stacks are too small for an unoptimized push.
         let builder = loom::thread::Builder::new().stack_size(1 << 16);
         let thread = builder.spawn(move || work(self)).unwrap();

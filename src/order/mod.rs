@@ -114,14 +114,15 @@ impl Order {
     /// The key must be new, and below `Key::MAX`. A failure leaves the same items.
     #[inline(always)]
     pub fn insert(&mut self, item: Item, age: Age) -> Result<(), NoMemory> {
-        if age == Age::Newest && self.try_insert_newest(item.key, item.word) {
+        if age == Age::Newest && self.try_insert_newest(item) {
             return Ok(());
         }
         self.insert_anyhow(item)
     }
 
+    /// `try_insert`, for callers that are not compiled for a level.
     #[inline(always)]
-    fn try_insert_newest(&mut self, key: Key, word: Word) -> bool {
+    pub fn try_insert_newest(&mut self, Item { key, word }: Item) -> bool {
         let order = self;
         call_on_level!(order.level(), |simd,
                                        order: &mut Order,

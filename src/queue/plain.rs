@@ -3,9 +3,9 @@
 
 use super::records::{key_of, plain_entry, record_of};
 use super::{Outcome, Queue, Refusal, Request, Victims};
-use crate::kernels::{self, SLOTS, Simd, dispatch, slots_of};
+use crate::kernels::{self, SLOTS, Simd, slots_of};
 use crate::memory::prefetch;
-use crate::order::{Age, End, Item, Word};
+use crate::order::{Age, End, Item, Order, Word};
 use crate::types::Entry;
 
 /// How many priorities ahead a batch is fetched, so that memory works while admissions are made.
@@ -49,6 +49,27 @@ impl Queue {
 
     #[inline(always)]
     pub fn try_push_plain<S: Simd>(&mut self, simd: S, priority: u64, word: Word) -> Shortcut {
+        self.try_push_through(
+            priority,
+            word,
+            #[inline(always)]
+            |order, item| order.try_insert(simd, item, Age::Newest),
+        )
+    }
+
+    /// For callers that are not compiled for a level.
+    #[inline(always)]
+    pub fn try_push_plain_on_any_level(&mut self, priority: u64, word: Word) -> Shortcut {
+        self.try_push_through(priority, word, Order::try_insert_newest)
+    }
+
+    #[inline(always)]
+    fn try_push_through(
+        &mut self,
+        priority: u64,
+        word: Word,
+        try_insert: impl FnOnce(&mut Order, Item) -> bool,
+    ) -> Shortcut {
         let mut evicted = None;
         if self.len() >= self.plain_room {
             let Some(worst) = self.worst_if_full() else {
@@ -64,7 +85,7 @@ impl Queue {
             }
         }
         let key = key_of(priority, self.next_sequence, false);
-        if !self.order.try_insert(simd, Item { key, word }, Age::Newest) {
+        if !try_insert(&mut self.order, Item { key, word }) {
             if evicted.is_some() {
                 self.order.undo_pop_worst();
             }
@@ -76,11 +97,6 @@ impl Queue {
             self.tally.evicted += 1;
             Shortcut::Evicted(item)
         })
-    }
-
-    #[inline(always)]
-    pub fn try_push_plain_on_any_level(&mut self, priority: u64, word: Word) -> Shortcut {
-        dispatch!(self.level(), simd => self.try_push_plain(simd, priority, word))
     }
 
     #[inline(always)]
