@@ -4,6 +4,7 @@ use pyo3::buffer::{ElementType, PyUntypedBuffer};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::errors::{probe, raise};
 use crate::number::{Kind, Number};
 use crate::simd::vectorize;
 
@@ -39,10 +40,15 @@ impl Element {
     }
 }
 
+pub fn open_buffer(object: &Bound<'_, PyAny>) -> PyResult<PyUntypedBuffer> {
+    probe::<pyo3::ffi::Py_buffer>()?;
+    PyUntypedBuffer::get(object)
+}
+
 impl Array {
     /// `None` for anything else, which the caller can still iterate over.
     pub fn new(object: &Bound<'_, PyAny>) -> Option<Self> {
-        let buffer = PyUntypedBuffer::get(object).ok()?;
+        let buffer = open_buffer(object).ok()?;
         let foreign: &[u8] = if cfg!(target_endian = "little") {
             b">!"
         } else {
@@ -184,13 +190,13 @@ pub struct Flags(PyUntypedBuffer);
 
 impl Flags {
     pub fn new(object: &Bound<'_, PyAny>, len: usize) -> PyResult<Self> {
-        let buffer = PyUntypedBuffer::get(object)?;
+        let buffer = open_buffer(object)?;
         if buffer.readonly()
             || !buffer.is_c_contiguous()
             || buffer.item_size() != 1
             || buffer.len_bytes() != len
         {
-            return Err(PyValueError::new_err(format!(
+            return Err(raise::<PyValueError>(format_args!(
                 "admitted must be a bytearray({len}) or a writable, contiguous array of {len} bools"
             )));
         }

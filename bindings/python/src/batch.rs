@@ -3,14 +3,14 @@
 //! A chunk fits the first-level cache, and nothing is made for an array's element unless it leaves
 //! the queue through Python.
 
-use pyo3::buffer::PyUntypedBuffer;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyRange, PyRangeMethods, PyTuple};
 
-use crate::array::{Array, Flags};
-use crate::errors::{check, no_memory};
+use crate::array::{Array, Flags, open_buffer};
+use crate::errors::{check, no_memory, raise};
 use crate::number::{Kind, Number};
+use crate::objects::text;
 use crate::payload::Word;
 use crate::priority::{PriorityType, wide_clash};
 use crate::store::Store;
@@ -24,11 +24,19 @@ fn chunks(len: usize) -> impl Iterator<Item = (usize, usize)> {
         .map(move |start| (start, CHUNK.min(len - start)))
 }
 
+fn scratch<T: Clone + Default>(len: usize) -> PyResult<Vec<T>> {
+    let mut scratch = Vec::new();
+    scratch.try_reserve_exact(len).map_err(no_memory)?;
+    scratch.resize(len, T::default());
+    Ok(scratch)
+}
+
 fn at_index(py: Python<'_>, index: usize, error: PyErr) -> PyErr {
-    error
-        .add_note(py, format!("at priorities[{index}]"))
-        .err()
-        .unwrap_or(error)
+    let add_note = || {
+        let note = text(py, format_args!("at priorities[{index}]"))?;
+        error.value(py).call_method1(text(py, "add_note")?, (note,))
+    };
+    add_note().err().unwrap_or(error)
 }
 
 enum Priorities {
@@ -45,8 +53,8 @@ impl Priorities {
         if let Some(array) = Array::new(object) {
             return Ok(Self::Array(array));
         }
-        if PyUntypedBuffer::get(object).is_ok_and(|buffer| buffer.dimensions() > 1) {
-            return Err(PyValueError::new_err(
+        if open_buffer(object).is_ok_and(|buffer| buffer.dimensions() > 1) {
+            return Err(raise::<PyValueError>(
                 "the priorities must have one dimension; pass priorities.ravel()",
             ));
         }
@@ -225,7 +233,7 @@ impl<'py> Batch<'py> {
         let (items, item_count) =
             items.map_or(Ok((Items::Range { first: 0, step: 1 }, len)), Items::new)?;
         if item_count != len {
-            return Err(PyValueError::new_err(format!(
+            return Err(raise::<PyValueError>(format_args!(
                 "got {len} priorities but {item_count} items"
             )));
         }
@@ -242,8 +250,7 @@ impl<'py> Batch<'py> {
     /// Returns how many were admitted. `between` follows each chunk, and may run Python code.
     pub fn push(&self, store: &Store, between: impl Fn() -> PyResult<()>) -> PyResult<usize> {
         let size = CHUNK.min(self.priorities.len());
-        let (mut keys, mut words, mut flags) =
-            (vec![0; size], vec![Word::default(); size], vec![0; size]);
+        let (mut keys, mut words, mut flags) = (scratch(size)?, scratch(size)?, scratch(size)?);
         let mut total = 0;
         // An error can end the batch early, and the flags must be true then too.
         if let Some(admitted) = &self.admitted {

@@ -1,11 +1,15 @@
 //! The package's exceptions, and the one that each status of the library becomes.
 
 use std::collections::TryReserveError;
+use std::fmt::Display;
+use std::hint::black_box;
 
-use pyo3::create_exception;
-use pyo3::exceptions::{PyException, PyMemoryError, PySystemError, PyTimeoutError, PyValueError};
+use pyo3::exceptions::{PyException, PyIndexError, PySystemError, PyTimeoutError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::{PyTypeInfo, create_exception, ffi};
 use sbpq::Status;
+
+use crate::objects::{memory_error, text};
 
 create_exception!(sbpq, Closed, PyException, "The queue is closed.");
 create_exception!(
@@ -41,6 +45,40 @@ pub fn admitted(status: Status) -> PyResult<bool> {
     }
 }
 
+fn attached<'py>() -> Python<'py> {
+    // SAFETY: the only code of this crate that runs detached is the sleep in `handoff`, which makes
+    // no errors. `Python::attach` would refuse while the interpreter exits.
+    unsafe { Python::assume_attached() }
+}
+
+/// A `T`, or a MemoryError in its place. PyO3's lazy errors would abort the process instead.
+#[cold]
+pub fn raise<T: PyTypeInfo>(message: impl Display) -> PyErr {
+    let py = attached();
+    match text(py, message) {
+        Ok(message) => {
+            // SAFETY: attached, and both objects are alive.
+            unsafe { ffi::PyErr_SetObject(T::type_object(py).as_ptr(), message.as_ptr()) };
+            PyErr::fetch(py)
+        }
+        Err(error) => error,
+    }
+}
+
+#[cold]
+pub fn empty() -> PyErr {
+    raise::<PyIndexError>("the queue is empty")
+}
+
+/// Allocates and frees a `T`, so that the allocator has a block at hand for code that is about to box
+/// one and could only abort.
+pub fn probe<T>() -> PyResult<()> {
+    let mut block = Vec::<T>::new();
+    block.try_reserve_exact(1).map_err(no_memory)?;
+    black_box(block);
+    Ok(())
+}
+
 pub fn no_memory(_: TryReserveError) -> PyErr {
     exception(sbpq::SBPQ_NO_MEMORY)
 }
@@ -48,16 +86,16 @@ pub fn no_memory(_: TryReserveError) -> PyErr {
 #[cold]
 fn exception(status: Status) -> PyErr {
     match status {
-        sbpq::SBPQ_FULL => Full::new_err("the queue has no room for the entry"),
-        sbpq::SBPQ_OVER_QUOTA => OverQuota::new_err("the tenant is at its quota"),
-        sbpq::SBPQ_CLOSED => Closed::new_err("the queue is closed"),
-        sbpq::SBPQ_TIMEOUT => PyTimeoutError::new_err("timed out waiting for the queue"),
-        sbpq::SBPQ_NO_MEMORY => PyMemoryError::new_err(()),
+        sbpq::SBPQ_FULL => raise::<Full>("the queue has no room for the entry"),
+        sbpq::SBPQ_OVER_QUOTA => raise::<OverQuota>("the tenant is at its quota"),
+        sbpq::SBPQ_CLOSED => raise::<Closed>("the queue is closed"),
+        sbpq::SBPQ_TIMEOUT => raise::<PyTimeoutError>("timed out waiting for the queue"),
+        sbpq::SBPQ_NO_MEMORY => memory_error(attached()),
         sbpq::SBPQ_DUPLICATE => {
-            PyValueError::new_err("an entry with this priority and sequence is already queued")
+            raise::<PyValueError>("an entry with this priority and sequence is already queued")
         }
         // The sequence is the only argument that reaches the library unchecked.
-        sbpq::SBPQ_INVALID_ARGUMENT => PyValueError::new_err("a sequence must be below 2**62"),
-        _ => PySystemError::new_err(format!("unexpected status {status} from libsbpq")),
+        sbpq::SBPQ_INVALID_ARGUMENT => raise::<PyValueError>("a sequence must be below 2**62"),
+        _ => raise::<PySystemError>(format_args!("unexpected status {status} from libsbpq")),
     }
 }

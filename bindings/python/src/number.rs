@@ -7,6 +7,9 @@ use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyInt};
 
+use crate::errors::raise;
+use crate::objects::text;
+
 /// The type that a priority came as, and goes back as.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -51,7 +54,7 @@ impl Number {
         match object.extract() {
             Ok(int) => return Ok(Self::Int(int)),
             Err(error) if error.is_instance_of::<PyOverflowError>(py) => {
-                return Err(PyOverflowError::new_err(
+                return Err(raise::<PyOverflowError>(
                     "an int priority must fit 64 bits; pass float(priority) to accept rounding",
                 ));
             }
@@ -61,12 +64,14 @@ impl Number {
         match object.extract::<f64>() {
             Ok(float) if float.is_nan() || object.eq(float)? => Ok(Self::Float(float)),
             // NumPy's complex numbers and dates convert to floats too, but are no fractions.
-            Ok(_) if object.hasattr("as_integer_ratio")? => Err(PyValueError::new_err(format!(
-                "no float equals the priority {object:?}; pass float(priority) to accept rounding, \
+            Ok(_) if object.hasattr(text(py, "as_integer_ratio")?)? => {
+                Err(raise::<PyValueError>(format_args!(
+                    "no float equals the priority {object:?}; pass float(priority) to accept rounding, \
                  or scale it to an int"
-            ))),
+                )))
+            }
             Err(error) if !error.is_instance_of::<PyTypeError>(py) => Err(error),
-            _ => Err(PyTypeError::new_err(format!(
+            _ => Err(raise::<PyTypeError>(format_args!(
                 "a priority must be an int or a float, not {}; pass a time as its timestamp, \
                  and pack the fields of a tuple into one int (ties are first in, first out)",
                 object.get_type().name()?
@@ -90,6 +95,23 @@ impl Number {
             };
             Bound::from_owned_ptr_or_err(py, object)
         }
+    }
+}
+
+impl From<u64> for Number {
+    fn from(int: u64) -> Self {
+        Self::Int(int.into())
+    }
+}
+
+/// Methods return this and not a Rust integer, whose conversion would panic when memory runs out.
+impl<'py> IntoPyObject<'py> for Number {
+    type Target = PyAny;
+    type Output = Bound<'py, PyAny>;
+    type Error = PyErr;
+
+    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
+        self.to_object(py)
     }
 }
 
@@ -132,7 +154,7 @@ impl FromPyObject<'_, '_> for Limit {
             if !error.is_instance_of::<PyOverflowError>(object.py()) {
                 return error;
             }
-            PyValueError::new_err("expected an int from 0 to 2**64 - 1, or None for no limit")
+            raise::<PyValueError>("expected an int from 0 to 2**64 - 1, or None for no limit")
         })
     }
 }

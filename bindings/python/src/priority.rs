@@ -14,6 +14,7 @@ use sbpq::{
     sbpq_priority_to_f64 as to_f64, sbpq_priority_to_i64 as to_i64,
 };
 
+use crate::errors::raise;
 use crate::number::{Kind, Number};
 
 /// Up to this magnitude every int is also a float.
@@ -47,7 +48,7 @@ impl PriorityType {
             .into_iter()
             .find(|each| each.name() == name)
             .ok_or_else(|| {
-                PyValueError::new_err(format!(
+                raise::<PyValueError>(format_args!(
                     "priority_type must be 'mixed', 'int64' or 'uint64', not '{name}'"
                 ))
             })
@@ -162,9 +163,9 @@ impl PriorityType {
     #[cold]
     fn misfit(self, number: Number) -> PyErr {
         let name = self.name();
-        let start = format!("the priority {number} does not fit priority_type='{name}'");
+        let start = format_args!("the priority {number} does not fit priority_type='{name}'");
         let Number::Int(_) = number else {
-            return PyValueError::new_err(format!(
+            return raise::<PyValueError>(format_args!(
                 "{start}; round it to an int in range, or create the queue with priority_type='mixed'"
             ));
         };
@@ -176,12 +177,14 @@ impl PriorityType {
         } else {
             ""
         };
-        PyOverflowError::new_err(match fitting.map(Self::name) {
-            Some(other) => format!("{start}{range}; create the queue with priority_type='{other}'"),
-            None => {
-                format!("{start}{range}; scale it down, or pass float(priority) to a 'mixed' queue")
-            }
-        })
+        match fitting.map(Self::name) {
+            Some(other) => raise::<PyOverflowError>(format_args!(
+                "{start}{range}; create the queue with priority_type='{other}'"
+            )),
+            None => raise::<PyOverflowError>(format_args!(
+                "{start}{range}; scale it down, or pass float(priority) to a 'mixed' queue"
+            )),
+        }
     }
 }
 
@@ -197,7 +200,7 @@ pub fn wide_keys() -> [Range<u64>; 2] {
 
 #[cold]
 pub fn wide_clash() -> PyErr {
-    PyValueError::new_err(
+    raise::<PyValueError>(
         "ints beyond 2**53 and finite floats beyond 2**53 cannot be queued together exactly; \
          make these priorities all int(priority) or all float(priority), and use math.inf for 'last'",
     )

@@ -8,15 +8,17 @@ use std::cell::{Cell, RefCell};
 
 use pyo3::exceptions::{PyException, PyTypeError};
 use pyo3::prelude::*;
-use pyo3::types::{PyString, PyTuple};
+use pyo3::types::PyString;
 use pyo3::{PyTraverseError, PyVisit, intern};
 use sbpq::DropReason;
 
+use crate::errors::raise;
 use crate::handoff::Handoff;
 use crate::number::Limit;
+use crate::objects::{text, tuple};
 use crate::priority::PriorityType;
 use crate::records::Item;
-use crate::store::{End, Store};
+use crate::store::Store;
 use crate::waiters::{Waiters, Waker};
 
 mod limits;
@@ -79,8 +81,8 @@ impl Queue {
 
     /// "mixed" (ints and floats), "int64" or "uint64".
     #[getter]
-    fn priority_type(&self) -> &'static str {
-        self.store.priority_type.name()
+    fn priority_type<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyString>> {
+        text(py, self.store.priority_type.name())
     }
 
     /// Called as `on_drop(entry, reason)` for each entry that is evicted, removed or cleared.
@@ -98,7 +100,7 @@ impl Queue {
             .as_ref()
             .is_some_and(|handler| !handler.is_callable())
         {
-            return Err(PyTypeError::new_err("on_drop must be callable or None"));
+            return Err(raise::<PyTypeError>("on_drop must be callable or None"));
         }
         self.on_drop.replace(handler.map(Bound::unbind));
         Ok(())
@@ -115,13 +117,17 @@ impl Queue {
     fn __clear__(&self, py: Python<'_>) {
         self.on_drop.take();
         self.waiters.clear();
-        while let Some(entry) = self.store.pop(py, End::Best) {
+        while let Some(entry) = self.store.take_any(py) {
             if let Item::Object(item) = entry.item
                 && item.is_exact_instance_of::<Self>()
             {
                 // A tuple defers its deallocation when the stack is deep, which PyO3's classes do
                 // not. Without this, a long chain of queues would overflow the stack.
-                drop(PyTuple::new(py, [item]));
+                let pending = PyErr::take(py);
+                drop(tuple(py, [item]));
+                if let Some(pending) = pending {
+                    pending.restore(py);
+                }
             }
         }
     }
@@ -149,10 +155,17 @@ impl Queue {
         Ok(())
     }
 
+    /// Settles after a failure too, since the caller may hold a wake-up that it must pass on.
+    #[inline(always)]
+    fn settled<T>(&self, py: Python<'_>, result: PyResult<T>) -> PyResult<T> {
+        self.settle(py)?;
+        result
+    }
+
     /// Goes on to the end whatever is raised, and keeps the first interrupt.
     #[inline(never)]
     fn notify(&self, py: Python<'_>, interrupt: &mut Option<PyErr>) {
-        let dropped = self.store.take_dropped(py);
+        let dropped = self.store.assign_dropped();
         if self.waiters.any() {
             for waker in self.waiters.take_ready(&self.store) {
                 match waker {
@@ -161,14 +174,15 @@ impl Queue {
                 }
             }
         }
-        dropped.for_each(|(entry, reason)| {
-            if let Some(handler) = self.on_drop(py) {
-                let result = entry
-                    .into_entry(py)
-                    .and_then(|it| handler.call1((it, reason_name(py, reason))));
+        self.store.report_dropped(
+            py,
+            dropped,
+            || self.on_drop(py),
+            |handler, entry, reason| {
+                let result = handler.call1((entry, reason_name(py, reason)));
                 contain(&handler, result, interrupt);
-            }
-        });
+            },
+        );
     }
 }
 
@@ -187,10 +201,16 @@ fn contain(
     }
 }
 
-fn reason_name(py: Python<'_>, reason: DropReason) -> &Bound<'_, PyString> {
+pub fn reason_name(py: Python<'_>, reason: DropReason) -> &Bound<'_, PyString> {
+    // All three are made by the first call, which is at import.
+    let [removed, cleared, evicted] = [
+        intern!(py, "removed"),
+        intern!(py, "cleared"),
+        intern!(py, "evicted"),
+    ];
     match reason {
-        sbpq::SBPQ_DROP_REMOVED => intern!(py, "removed"),
-        sbpq::SBPQ_DROP_CLEARED => intern!(py, "cleared"),
-        _ => intern!(py, "evicted"),
+        sbpq::SBPQ_DROP_REMOVED => removed,
+        sbpq::SBPQ_DROP_CLEARED => cleared,
+        _ => evicted,
     }
 }

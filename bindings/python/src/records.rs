@@ -1,11 +1,17 @@
 //! Entries on their way out, and the tuples that Python sees them as.
 
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyList, PyTuple, PyType};
-use pyo3::{IntoPyObjectExt, ffi, intern};
 
 use crate::number::Number;
+use crate::objects::{Import, Made, record, tuple};
+
+pub static ENTRY: Import = Import::new(c"sbpq._records", "Entry");
+
+/// Makes what Python sees of an entry. With the collector paused, it runs no Python code.
+pub trait Shape<'py>: Fn(Held<'py>, Python<'py>) -> Made<'py> {}
+
+impl<'py, F: Fn(Held<'py>, Python<'py>) -> Made<'py>> Shape<'py> for F {}
 
 /// An entry with a reference of its own to its item, so it stays valid whatever the queue does.
 #[derive(Clone)]
@@ -36,54 +42,34 @@ impl<'py> Held<'py> {
     /// `(priority, item)`.
     #[inline(always)]
     pub fn into_pair(self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let (priority, item) = (self.priority.to_object(py)?, self.item.into_object(py)?);
-        // SAFETY: attached. The new tuple has two empty slots, and each takes over one reference.
-        unsafe {
-            let pair = Bound::from_owned_ptr_or_err(py, ffi::PyTuple_New(2))?;
-            ffi::PyTuple_SET_ITEM(pair.as_ptr(), 0, priority.into_ptr());
-            ffi::PyTuple_SET_ITEM(pair.as_ptr(), 1, item.into_ptr());
-            Ok(pair)
-        }
+        tuple(
+            py,
+            [self.priority.to_object(py)?, self.item.into_object(py)?],
+        )
     }
 
     /// An `sbpq.Entry`.
-    pub fn into_entry(self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        static ENTRY: PyOnceLock<Py<PyType>> = PyOnceLock::new();
-        let sbpq::Entry {
-            sequence,
-            id,
-            tenant,
-            weight,
-            ..
-        } = self.raw;
-        let (priority, item) = (self.priority.to_object(py)?, self.item.into_object(py)?);
-        let fields = (
-            priority,
-            item,
-            sequence,
-            (id != 0).then_some(id),
-            tenant,
-            weight,
-        );
-        // A named tuple's own constructor is Python code, and several times slower.
-        let arguments = (
-            ENTRY.import(py, "sbpq._records", "Entry")?,
-            fields.into_bound_py_any(py)?,
-        );
-        py.get_type::<PyTuple>()
-            .call_method1(intern!(py, "__new__"), arguments)
+    pub fn into_entry(self, py: Python<'py>) -> Made<'py> {
+        let id = (self.raw.id != 0).then_some(Number::from(self.raw.id));
+        record(ENTRY.get(py)?, self.fields(id.into_bound_py_any(py)?)?)
     }
-}
 
-/// A list of the entries, each as `shape` makes it.
-pub fn list<'py>(
-    py: Python<'py>,
-    entries: Vec<Held<'py>>,
-    shape: impl Fn(Held<'py>, Python<'py>) -> PyResult<Bound<'py, PyAny>>,
-) -> PyResult<Bound<'py, PyList>> {
-    let list = PyList::empty(py);
-    for entry in entries {
-        list.append(shape(entry, py)?)?;
+    /// An entry as a pickle holds it.
+    pub fn into_pickled(self, py: Python<'py>) -> Made<'py> {
+        let has_id = self.raw.id != 0;
+        tuple(py, self.fields(has_id.into_bound_py_any(py)?)?)
     }
-    Ok(list)
+
+    fn fields(self, id: Bound<'py, PyAny>) -> PyResult<[Bound<'py, PyAny>; 6]> {
+        let py = id.py();
+        let int = |int: u64| Number::from(int).to_object(py);
+        Ok([
+            self.priority.to_object(py)?,
+            self.item.into_object(py)?,
+            int(self.raw.sequence)?,
+            id,
+            int(self.raw.tenant)?,
+            int(self.raw.weight)?,
+        ])
+    }
 }

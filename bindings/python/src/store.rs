@@ -3,33 +3,35 @@
 //! - The queue owns one reference to each queued object.
 //! - No Python code runs during a call into the library, so with the GIL held, calls never overlap,
 //!   and the collector never meets a queue in the middle of one. Dropped entries are set aside for
-//!   `take_dropped`.
-//! - An entry becomes a `Held` before anything is allocated that could start a collection.
+//!   `report_dropped`.
+//! - A result is made, with the collector paused, before its entries leave. If it cannot be, they stay.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::ffi::c_void;
-use std::mem;
+use std::mem::MaybeUninit;
 use std::ptr::{self, null, null_mut};
 use std::rc::Rc;
+use std::slice;
 
 use pyo3::ffi;
 use pyo3::prelude::*;
 use sbpq::{DropReason, Entry, Handle};
 
-use crate::errors::{check, no_memory};
+use crate::errors::{check, no_memory, probe};
 use crate::number::{Kind, Number};
+use crate::objects::{CollectorPause, Made};
 use crate::payload::{self, Word};
 use crate::priority::{Key, PriorityType, wide_clash, wide_keys};
-use crate::records::{Held, Item};
+use crate::records::{Held, Item, Shape};
 
+mod dropped;
 mod limits;
 mod push;
 mod take;
 
+use dropped::{Assignment, Dropped};
 pub use push::Extras;
 pub use take::End;
-
-type Dropped = RefCell<Vec<(Entry, DropReason)>>;
 
 pub struct Store {
     /// Valid until `drop`. That, and the rule above, is all that most calls need to be safe.
@@ -47,11 +49,13 @@ pub struct Store {
 unsafe extern "C" fn set_aside(context: *mut c_void, entry: *const Entry, reason: DropReason) {
     // SAFETY: the context is `Store::dropped`, which outlives the handle; the entry is lent to us.
     let (dropped, entry) = unsafe { (&*context.cast::<Dropped>(), *entry) };
-    dropped.borrow_mut().push((entry, reason));
+    dropped.add(entry, reason);
 }
 
 impl Store {
     pub fn new(capacity: usize, priority_type: PriorityType, quota_evicts: bool) -> PyResult<Self> {
+        // An `Rc` puts two counts before its value.
+        probe::<([usize; 2], Dropped)>()?;
         let dropped = Rc::<Dropped>::default();
         let options = sbpq::Options {
             struct_size: size_of::<sbpq::Options>() as u32,
@@ -117,26 +121,27 @@ impl Store {
                 sequence: u64::MAX,
                 ..Entry::default()
             };
-            let mut next = [Entry::default()];
+            let mut next = [MaybeUninit::uninit()];
             let next = self.list(Some(&before), &mut next);
             next.iter()
                 .any(|entry| self.priority_type.is_wide(entry.priority))
         })
     }
 
-    fn list<'a>(&self, after: Option<&Entry>, page: &'a mut [Entry]) -> &'a [Entry] {
+    fn list<'a>(&self, after: Option<&Entry>, page: &'a mut [MaybeUninit<Entry>]) -> &'a [Entry] {
         let (after, mut count) = (after.map_or(null(), ptr::from_ref), 0);
         // SAFETY: see `handle`; `page` has room for its length.
         unsafe {
             sbpq::sbpq_list(
                 self.handle,
                 after,
-                page.as_mut_ptr(),
+                page.as_mut_ptr().cast(),
                 page.len(),
                 &mut count,
             )
         };
-        &page[..count]
+        // SAFETY: the library has written that many.
+        unsafe { slice::from_raw_parts(page.as_ptr().cast(), count) }
     }
 
     /// Takes over the queue's reference.
@@ -158,8 +163,8 @@ impl Store {
     /// Takes a new reference.
     ///
     /// # Safety
-    /// `entry` is queued here now.
-    #[inline]
+    /// `entry` is queued or set aside here now.
+    #[inline(always)]
     unsafe fn share<'py>(&self, py: Python<'py>, entry: &Entry) -> Held<'py> {
         // SAFETY: the queue keeps the box and the object alive.
         unsafe { self.hold(entry, |object| Bound::from_borrowed_ptr(py, object)) }
@@ -179,46 +184,92 @@ impl Store {
             payload::Item::Object(object) => Item::Object(reference(object)),
             payload::Item::Inline(int) => Item::Inline(int),
         };
-        let priority = self.priority_type.number(Key {
-            bits: raw.priority,
-            kind: word.kind(),
-        });
         Held {
-            priority,
+            priority: self.priority_of(raw, word),
             item,
             raw: *raw,
         }
     }
 
+    #[inline(always)]
+    fn priority_of(&self, entry: &Entry, word: Word) -> Number {
+        self.priority_type.number(Key {
+            bits: entry.priority,
+            kind: word.kind(),
+        })
+    }
+
     #[inline]
     pub fn has_dropped(&self) -> bool {
-        !self.dropped.borrow().is_empty()
+        self.dropped.any_unassigned()
     }
 
-    /// The entries that the library has dropped since the last call. Must be run to its end.
+    /// The drops that the caller is to report. It must ask before any Python code runs.
+    #[inline]
+    pub fn assign_dropped(&self) -> Assignment<'_> {
+        self.dropped.assign()
+    }
+
+    /// Lets go of dropped entries. While `listener` gives one, `tell` gets it with each
+    /// `Entry`. If there is no memory for that, the rest wait for the next call.
     #[inline(always)]
-    pub fn take_dropped<'py>(
+    pub fn report_dropped<'py>(
         &self,
         py: Python<'py>,
-    ) -> impl Iterator<Item = (Held<'py>, DropReason)> {
-        let mut aside = self.dropped.borrow_mut();
-        // An eviction drops one entry, and leaves the vector's memory for the next.
-        let (one, many) = if aside.len() == 1 {
-            (aside.pop(), Vec::new())
-        } else {
-            (None, mem::take(&mut *aside))
-        };
-        let dropped = one.into_iter().chain(many);
-        // SAFETY: the library drops an entry once, and this is now the only copy.
-        dropped.map(move |(entry, reason)| (unsafe { self.claim(py, &entry) }, reason))
+        assignment: Assignment<'_>,
+        listener: impl Fn() -> Option<Bound<'py, PyAny>>,
+        mut tell: impl FnMut(Bound<'py, PyAny>, Bound<'py, PyAny>, DropReason),
+    ) {
+        for slot in assignment.slots.clone() {
+            let mut report = None;
+            if let Some(listener) = listener()
+                && let Some((entry, reason)) = self.dropped.get(slot)
+            {
+                // SAFETY: the entry is set aside here.
+                match unsafe { self.present(py, &entry, Held::into_entry) } {
+                    Ok(entry) => report = Some((listener, entry, reason)),
+                    Err(_) => return,
+                }
+            }
+            if let Some(entry) = self.dropped.take(slot) {
+                // SAFETY: the library drops an entry once, and this is now the only copy.
+                drop(unsafe { self.claim(py, &entry) });
+            }
+            if let Some((listener, entry, reason)) = report {
+                tell(listener, entry, reason);
+            }
+        }
     }
 
-    /// Makes room to set `count` entries aside, since the callback cannot report a failure.
+    /// Takes out any one entry, queued or set aside. Needs no memory.
+    pub fn take_any<'py>(&self, py: Python<'py>) -> Option<Held<'py>> {
+        let entry = self
+            .dropped
+            .take_last()
+            .or_else(|| self.take_end(End::Best))?;
+        // SAFETY: the entry has left, and this is the only copy.
+        Some(unsafe { self.claim(py, &entry) })
+    }
+
+    /// What Python sees of an entry. Runs no Python code, and changes nothing.
+    ///
+    /// # Safety
+    /// As for `share`.
+    #[inline(always)]
+    unsafe fn present<'py>(
+        &self,
+        py: Python<'py>,
+        entry: &Entry,
+        shape: impl Shape<'py>,
+    ) -> Made<'py> {
+        let _pause = CollectorPause::new(py);
+        // SAFETY: the caller's promise.
+        shape(unsafe { self.share(py, entry) }, py)
+    }
+
+    /// Makes room to set `count` entries aside.
     fn expect_drops(&self, count: usize) -> PyResult<()> {
-        self.dropped
-            .borrow_mut()
-            .try_reserve(count)
-            .map_err(no_memory)
+        self.dropped.make_room(count).map_err(no_memory)
     }
 }
 

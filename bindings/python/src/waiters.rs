@@ -6,7 +6,7 @@
 //! counts as a change, so the wake-up is passed on, and a stalled loop holds up only its own lines.
 
 use std::cell::{Cell, RefCell};
-use std::collections::VecDeque;
+use std::collections::{TryReserveError, VecDeque};
 use std::thread::Thread;
 
 use pyo3::prelude::*;
@@ -38,6 +38,8 @@ pub enum Waker {
 }
 
 struct Line {
+    /// The ticket that began it. The lines are in this order.
+    number: u64,
     need: Need,
     /// The event loop's `id()`, or 0 for threads.
     event_loop: usize,
@@ -59,21 +61,36 @@ impl Waiters {
     }
 
     /// Returns the ticket for `leave`.
-    pub fn join(&self, need: Need, event_loop: usize, waker: Waker) -> u64 {
+    pub fn join(
+        &self,
+        need: Need,
+        event_loop: usize,
+        waker: Waker,
+    ) -> Result<u64, TryReserveError> {
         let ticket = self.tickets.replace(self.tickets.get() + 1);
         let mut lines = self.lines.borrow_mut();
         match lines
             .iter_mut()
             .find(|line| line.need == need && line.event_loop == event_loop)
         {
-            Some(line) => line.waiting.push_back((ticket, waker)),
-            None => lines.push(Line {
-                need,
-                event_loop,
-                waiting: [(ticket, waker)].into(),
-            }),
+            Some(line) => {
+                line.waiting.try_reserve(1)?;
+                line.waiting.push_back((ticket, waker));
+            }
+            None => {
+                let mut waiting = VecDeque::new();
+                waiting.try_reserve(1)?;
+                lines.try_reserve(1)?;
+                waiting.push_back((ticket, waker));
+                lines.push(Line {
+                    number: ticket,
+                    need,
+                    event_loop,
+                    waiting,
+                });
+            }
         }
-        ticket
+        Ok(ticket)
     }
 
     /// `None` if the waiter has been woken.
@@ -90,15 +107,20 @@ impl Waiters {
         left.map(|(_, waker)| waker)
     }
 
-    /// Takes out the first of each line that can go on.
-    pub fn take_ready(&self, store: &Store) -> Vec<Waker> {
-        let mut lines = self.lines.borrow_mut();
-        let ready = lines.iter_mut().filter(|line| line.need.is_settled(store));
-        let wakers = ready
-            .filter_map(|line| Some(line.waiting.pop_front()?.1))
-            .collect();
-        lines.retain(|line| !line.waiting.is_empty());
-        wakers
+    /// Takes out the first of each line that can go on. Needs no memory.
+    pub fn take_ready(&self, store: &Store) -> impl Iterator<Item = Waker> {
+        let mut next = 0;
+        std::iter::from_fn(move || {
+            let mut lines = self.lines.borrow_mut();
+            let start = lines.partition_point(|line| line.number < next);
+            let place = (start..lines.len()).find(|&place| lines[place].need.is_settled(store))?;
+            next = lines[place].number + 1;
+            let (_, waker) = lines[place].waiting.pop_front()?;
+            if lines[place].waiting.is_empty() {
+                lines.remove(place);
+            }
+            Some(waker)
+        })
     }
 
     pub fn traverse(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {

@@ -31,8 +31,8 @@ async def push(
     with_id: bool,
 ) -> int | None:
     while True:
-        pushed, entry_id = queue._try_push(priority, item, room, sequence, with_id)
-        if pushed:
+        entry_id = queue._try_push(priority, item, room, sequence, with_id)
+        if entry_id is not False:
             return entry_id
         await _turn(queue, room)
 

@@ -6,10 +6,11 @@ an item may refer to its queue.
 """
 
 import copyreg
+import operator
 import pickle
 from typing import Any
 
-from sbpq._native import Queue
+from sbpq._native import Full, Queue
 
 VERSION = 1
 _MAX_SEQUENCE = 2**62 - 1
@@ -24,10 +25,7 @@ def reduce(queue: Queue[Any]) -> tuple[Any, ...]:
         "quotas": {tenant: it.quota for tenant, it in tenants.items() if it.has_own_quota},
         "closed": queue.closed,
         "on_drop": queue.on_drop,
-        "entries": [
-            (it.priority, it.item, it.sequence, it.id is not None, it.tenant, it.weight)
-            for it in queue.entries()
-        ],
+        "entries": queue._pickled_entries(),
     }
     options = {"priority_type": queue.priority_type, "quota_evicts": queue.quota_evicts}
     return copyreg.__newobj_ex__, (Queue, (), options), (VERSION, fields)  # type: ignore[attr-defined]
@@ -41,12 +39,11 @@ def restore(queue: Queue[Any], state: tuple[int, dict[str, Any]]) -> None:
         )
     # The limits come last, since a tenant may hold more than a quota that was lowered.
     # A sequence past the maximum cannot be named, but pushing in order of age keeps the order.
-    for entry in sorted(fields["entries"], key=lambda entry: entry[2]):
+    for entry in sorted(fields["entries"], key=operator.itemgetter(2)):
         priority, item, sequence, has_id, tenant, weight = entry
         sequence = sequence if sequence <= _MAX_SEQUENCE else None
-        queue.push_wait(
-            priority, item, 0, tenant=tenant, weight=weight, sequence=sequence, with_id=has_id
-        )
+        if queue._try_push(priority, item, (tenant, weight), sequence, has_id) is False:
+            raise Full("the queue has no room for the pickled entries")
     queue.on_drop = fields["on_drop"]
     queue.capacity = fields["capacity"]
     queue.max_weight = fields["max_weight"]

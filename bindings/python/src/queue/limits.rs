@@ -1,22 +1,30 @@
 //! The methods for limits, counters and memory.
 
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyTuple, PyType};
+use pyo3::types::PyList;
 
 use super::Queue;
-use crate::number::Limit;
+use crate::number::{Limit, Number};
+use crate::objects::{Import, empty_list};
 
 /// `None` for the count that means no limit.
-fn count_limit(count: u64) -> Option<u64> {
-    (count != usize::MAX as u64).then_some(count)
+fn count_limit(count: u64) -> Option<Number> {
+    (count != usize::MAX as u64).then_some(count.into())
+}
+
+fn int_list<'py>(py: Python<'py>, ints: &[u64]) -> PyResult<Bound<'py, PyList>> {
+    let list = empty_list(py)?;
+    for &int in ints {
+        list.append(Number::from(int))?;
+    }
+    Ok(list)
 }
 
 #[pymethods]
 impl Queue {
     /// The most entries that the queue holds. Lowering it evicts, worst first.
     #[getter]
-    pub(super) fn capacity(&self) -> Option<u64> {
+    pub(super) fn capacity(&self) -> Option<Number> {
         count_limit(self.store.stats().capacity)
     }
 
@@ -28,8 +36,10 @@ impl Queue {
 
     /// The most that the entries may weigh together. Lowering it evicts, worst first.
     #[getter]
-    fn max_weight(&self) -> Option<u64> {
-        Some(self.store.stats().max_weight).filter(|&weight| weight != u64::MAX)
+    fn max_weight(&self) -> Option<Number> {
+        Some(self.store.stats().max_weight)
+            .filter(|&weight| weight != u64::MAX)
+            .map(Number::from)
     }
 
     #[setter]
@@ -40,7 +50,7 @@ impl Queue {
 
     /// The most entries for a tenant without a quota of its own. Lowering it evicts nothing.
     #[getter]
-    fn default_quota(&self) -> Option<u64> {
+    fn default_quota(&self) -> Option<Number> {
         count_limit(self.default_quota.get() as u64)
     }
 
@@ -64,15 +74,15 @@ impl Queue {
     }
 
     /// Tenant 0 and every other that has entries or a quota of its own, in ascending order.
-    fn tenants(&self) -> PyResult<Vec<u64>> {
+    fn tenants<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
         let mut tenants = self.store.tenants()?;
         tenants.sort_unstable();
-        Ok(tenants)
+        int_list(py, &tenants)
     }
 
     /// The queue's counters, as a `Stats`.
     fn stats<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        static STATS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+        static STATS: Import = Import::new(c"sbpq._records", "Stats");
         let it = self.store.stats();
         let fields = [
             it.len,
@@ -90,26 +100,25 @@ impl Queue {
             it.memory_bytes,
         ];
         STATS
-            .import(py, "sbpq._records", "Stats")?
-            .call1(PyTuple::new(py, fields)?)
+            .get(py)?
+            .call1(int_list(py, &fields)?.as_sequence().to_tuple()?)
     }
 
     /// One tenant's counters, as a `TenantStats`. An unknown tenant reads as zeros.
     fn tenant_stats<'py>(&self, py: Python<'py>, tenant: u64) -> PyResult<Bound<'py, PyAny>> {
-        static TENANT_STATS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+        static TENANT_STATS: Import = Import::new(c"sbpq._records", "TenantStats");
         let it = self.store.tenant_stats(tenant);
-        TENANT_STATS
-            .import(py, "sbpq._records", "TenantStats")?
-            .call1((
-                it.len,
-                it.weight,
-                count_limit(it.quota),
-                it.has_own_quota != 0,
-                it.admitted,
-                it.rejected_full,
-                it.rejected_quota,
-                it.evicted,
-            ))
+        let int = Number::from;
+        TENANT_STATS.get(py)?.call1((
+            int(it.len),
+            int(it.weight),
+            count_limit(it.quota),
+            it.has_own_quota != 0,
+            int(it.admitted),
+            int(it.rejected_full),
+            int(it.rejected_quota),
+            int(it.evicted),
+        ))
     }
 
     /// Allocates the library's memory for this many entries now, until the next `trim`.

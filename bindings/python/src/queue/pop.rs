@@ -1,21 +1,22 @@
 //! The methods that read entries or take them out.
 
-use pyo3::exceptions::{PyIndexError, PyValueError};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 use sbpq::Id;
 
 use super::Queue;
-use crate::errors::no_memory;
+use crate::errors::{no_memory, raise};
 use crate::number::{Limit, Number};
-use crate::records::{self, Held};
+use crate::objects::Made;
+use crate::records::{Held, Shape};
 use crate::store::End;
 
 #[pymethods]
 impl Queue {
     /// Removes and returns the best `(priority, item)`. Raises IndexError if the queue is empty.
     #[inline(always)]
-    pub(super) fn pop<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+    fn pop<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         self.pop_pair(py, End::Best)
     }
 
@@ -27,12 +28,11 @@ impl Queue {
     /// As `pop` or `pop_worst`, but returns the whole `Entry`.
     #[pyo3(signature = (*, worst=false))]
     fn pop_entry<'py>(&self, py: Python<'py>, worst: bool) -> PyResult<Bound<'py, PyAny>> {
-        let entry = self
-            .store
-            .pop(py, if worst { End::Worst } else { End::Best })
-            .ok_or_else(empty)?;
-        self.settle(py)?;
-        entry.into_entry(py)
+        self.take(
+            py,
+            if worst { End::Worst } else { End::Best },
+            Held::into_entry,
+        )
     }
 
     /// Removes the best `count` entries, or all, and returns them as `(priority, item)` in order.
@@ -50,7 +50,7 @@ impl Queue {
         count: Option<Limit>,
     ) -> PyResult<Bound<'py, PyList>> {
         if matches!(limit, Number::Float(float) if float.is_nan()) {
-            return Err(PyValueError::new_err(
+            return Err(raise::<PyValueError>(
                 "the limit is NaN; pop_many() pops without a limit",
             ));
         }
@@ -59,18 +59,12 @@ impl Queue {
 
     /// The best `(priority, item)`, which stays queued. Raises IndexError if the queue is empty.
     fn peek<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        self.store
-            .peek(py, End::Best)
-            .ok_or_else(empty)?
-            .into_pair(py)
+        self.store.peek(py, End::Best, Held::into_pair)
     }
 
     /// As `peek`, for the worst entry.
     fn peek_worst<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        self.store
-            .peek(py, End::Worst)
-            .ok_or_else(empty)?
-            .into_pair(py)
+        self.store.peek(py, End::Worst, Held::into_pair)
     }
 
     /// The best `count` entries, or all, as `(priority, item)` in order. They stay queued.
@@ -80,45 +74,36 @@ impl Queue {
         py: Python<'py>,
         count: Option<Limit>,
     ) -> PyResult<Bound<'py, PyList>> {
-        records::list(
-            py,
-            self.store.snapshot(py, Limit::count(count))?,
-            Held::into_pair,
-        )
+        self.store
+            .peek_many(py, u64::MAX, Limit::count(count), Held::into_pair)
     }
 
     /// As `peek_many`, but each is a whole `Entry`.
     #[pyo3(signature = (count=None))]
     fn entries<'py>(&self, py: Python<'py>, count: Option<Limit>) -> PyResult<Bound<'py, PyList>> {
-        records::list(
-            py,
-            self.store.snapshot(py, Limit::count(count))?,
-            Held::into_entry,
-        )
+        self.store
+            .peek_many(py, u64::MAX, Limit::count(count), Held::into_entry)
     }
 
     /// The `Entry` with this id, or None if it is no longer queued.
     fn get<'py>(&self, py: Python<'py>, id: Id) -> PyResult<Option<Bound<'py, PyAny>>> {
-        self.store
-            .get(py, id)
-            .map(|entry| entry.into_entry(py))
-            .transpose()
+        self.store.get(py, id)
     }
 
     /// Removes and returns the `Entry` with this id, or None if it is no longer queued.
     fn cancel<'py>(&self, py: Python<'py>, id: Id) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let cancelled = self.store.cancel(py, id);
-        self.settle(py)?;
-        cancelled.map(|entry| entry.into_entry(py)).transpose()
+        let entry = self.store.get(py, id)?;
+        self.store.cancel(py, id);
+        self.settled(py, Ok(entry))
     }
 
     /// Drops each entry for which `predicate(entry)` is true, and returns how many.
     ///
     /// The predicate sees a snapshot and may use the queue. If it raises, nothing is removed.
-    fn remove_if(&self, predicate: &Bound<'_, PyAny>) -> PyResult<usize> {
+    fn remove_if(&self, predicate: &Bound<'_, PyAny>) -> PyResult<Number> {
         let py = predicate.py();
         let mut chosen = Vec::new();
-        for entry in self.store.snapshot(py, Limit::count(None))? {
+        for entry in self.store.snapshot(py)? {
             if predicate
                 .call1((entry.clone().into_entry(py)?,))?
                 .is_truthy()?
@@ -128,7 +113,7 @@ impl Queue {
             }
         }
         let count = self.store.remove(&chosen)?;
-        self.settle(py).map(|()| count)
+        self.settled(py, Ok(Number::from(count as u64)))
     }
 
     /// Drops every entry, best first.
@@ -141,11 +126,16 @@ impl Queue {
 impl Queue {
     #[inline(always)]
     fn pop_pair<'py>(&self, py: Python<'py>, end: End) -> PyResult<Bound<'py, PyAny>> {
-        let Some(entry) = self.store.pop(py, end) else {
-            return Err(empty());
+        let Some(pair) = self.store.usual_pop(py, end) else {
+            return self.take(py, end, Held::into_pair);
         };
         self.settle(py)?;
-        entry.into_pair(py)
+        Ok(pair)
+    }
+
+    #[inline(never)]
+    pub(super) fn take<'py>(&self, py: Python<'py>, end: End, shape: impl Shape<'py>) -> Made<'py> {
+        self.settled(py, self.store.pop(py, end, shape))
     }
 
     fn take_many<'py>(
@@ -154,13 +144,6 @@ impl Queue {
         limit: Option<Number>,
         count: Option<Limit>,
     ) -> PyResult<Bound<'py, PyList>> {
-        let popped = self.store.pop_many(py, limit, Limit::count(count))?;
-        self.settle(py)?;
-        records::list(py, popped, Held::into_pair)
+        self.settled(py, self.store.pop_many(py, limit, Limit::count(count)))
     }
-}
-
-#[cold]
-fn empty() -> PyErr {
-    PyIndexError::new_err("the queue is empty")
 }

@@ -2,11 +2,13 @@
 
 use pyo3::ffi;
 use pyo3::prelude::*;
-use pyo3::types::{PyIterator, PyList};
+use pyo3::types::{PyBytes, PyIterator, PyList, PyString};
 
 use super::Queue;
+use crate::number::Number;
+use crate::objects::{Import, text};
 use crate::priority::PriorityType;
-use crate::records::{self, Held};
+use crate::records::Held;
 
 /// How many entries `repr` shows.
 const SHOWN: usize = 5;
@@ -27,11 +29,11 @@ impl Queue {
         pairs.try_iter()
     }
 
-    fn __repr__(this: &Bound<'_, Self>) -> PyResult<String> {
+    fn __repr__<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyString>> {
         // SAFETY: attached, and `this` is alive.
         match unsafe { ffi::Py_ReprEnter(this.as_ptr()) } {
             0 => {}
-            1.. => return Ok("<sbpq.Queue ...>".into()),
+            1.. => return text(this.py(), "<sbpq.Queue ...>"),
             _ => return Err(PyErr::fetch(this.py())),
         }
         let description = this.get().describe(this.py());
@@ -40,43 +42,54 @@ impl Queue {
         description
     }
 
-    fn __sizeof__(&self) -> u64 {
-        size_of::<Self>() as u64 + self.store.stats().memory_bytes
+    fn __sizeof__(&self) -> Number {
+        Number::from(size_of::<Self>() as u64 + self.store.stats().memory_bytes)
     }
 
     fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
-        this.py()
-            .import("sbpq._pickling")?
-            .call_method1("reduce", (this,))
+        static REDUCE: Import = Import::new(c"sbpq._pickling", "reduce");
+        REDUCE.get(this.py())?.call1((this,))
     }
 
     fn __setstate__(this: &Bound<'_, Self>, state: &Bound<'_, PyAny>) -> PyResult<()> {
-        this.py()
-            .import("sbpq._pickling")?
-            .call_method1("restore", (this, state))
-            .map(drop)
+        static RESTORE: Import = Import::new(c"sbpq._pickling", "restore");
+        RESTORE.get(this.py())?.call1((this, state)).map(drop)
+    }
+
+    /// For `_pickling`: the entries as a pickle holds them.
+    fn _pickled_entries<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        self.store
+            .peek_many(py, u64::MAX, usize::MAX, Held::into_pickled)
     }
 }
 
 impl Queue {
-    fn describe(&self, py: Python<'_>) -> PyResult<String> {
-        let len = self.store.len();
-        let mut text = format!("<sbpq.Queue len={len}");
-        if let Some(capacity) = self.capacity() {
-            text += &format!(" capacity={capacity}");
-        }
-        if self.store.priority_type != PriorityType::Mixed {
-            text += &format!(" {}", self.priority_type());
-        }
-        if self.closed() {
-            text += " closed";
-        }
-        let best: Bound<'_, PyList> =
-            records::list(py, self.store.snapshot(py, SHOWN)?, Held::into_pair)?;
-        let mut shown = best.repr()?.to_string();
-        if len > SHOWN {
-            shown.insert_str(shown.len() - 1, ", ...");
-        }
-        Ok(format!("{text} {shown}>"))
+    fn describe<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyString>> {
+        let (len, priority_type) = (self.store.len(), self.store.priority_type);
+        let capacity = match self.capacity() {
+            Some(capacity) => text(py, format_args!(" capacity={capacity}"))?,
+            None => text(py, "")?,
+        };
+        let (gap, name) = match priority_type {
+            PriorityType::Mixed => ("", ""),
+            other => (" ", other.name()),
+        };
+        let closed = if self.closed() { " closed" } else { "" };
+        let best = self
+            .store
+            .peek_many(py, u64::MAX, SHOWN, Held::into_pair)?
+            .repr()?;
+        let best = best.call_method1(
+            text(py, "encode")?,
+            (text(py, "utf-8")?, text(py, "replace")?),
+        )?;
+        let best = String::from_utf8_lossy(best.cast::<PyBytes>()?.as_bytes());
+        let capacity = capacity.to_str()?;
+        let best = &best[..best.len() - 1];
+        let more = if len > SHOWN { ", ..." } else { "" };
+        text(
+            py,
+            format_args!("<sbpq.Queue len={len}{capacity}{gap}{name}{closed} {best}{more}]>"),
+        )
     }
 }

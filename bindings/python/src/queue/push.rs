@@ -6,7 +6,8 @@ use sbpq::Id;
 use super::Queue;
 use crate::batch::Batch;
 use crate::errors::{admitted, check};
-use crate::number::{Limit, Number};
+use crate::number::Number;
+use crate::objects::tuple;
 use crate::priority::Key;
 use crate::store::Extras;
 
@@ -41,14 +42,14 @@ impl Queue {
     /// As `push`, but returns an id for `get`, `cancel` and `reprioritize`, and raises `Full` or
     /// `OverQuota` if the entry is refused.
     #[pyo3(signature = (priority, item, *, tenant=0, weight=1, sequence=None))]
-    fn push_with_id(
+    fn push_with_id<'py>(
         &self,
         priority: Number,
-        item: &Bound<'_, PyAny>,
+        item: &Bound<'py, PyAny>,
         tenant: u64,
         weight: u64,
         sequence: Option<u64>,
-    ) -> PyResult<Id> {
+    ) -> PyResult<Option<Bound<'py, PyAny>>> {
         let (status, id) = self.push_with(
             priority,
             item,
@@ -70,16 +71,13 @@ impl Queue {
         item: &Bound<'py, PyAny>,
     ) -> PyResult<Option<Bound<'py, PyAny>>> {
         let py = item.py();
-        let (status, evicted) = self.store.push_displace(self.store.key(priority)?, item);
-        self.settle(py)?;
+        let key = self.store.key(priority)?;
+        let (status, evicted) =
+            self.settled(py, self.store.push_displace(key, item, self.quota_evicts))?;
         if admitted(status)? {
-            evicted.map(|entry| entry.into_pair(py)).transpose()
+            Ok(evicted)
         } else {
-            Ok(Some(
-                (priority.to_object(py)?, item)
-                    .into_pyobject(py)?
-                    .into_any(),
-            ))
+            tuple(py, [priority.to_object(py)?, item.clone()]).map(Some)
         }
     }
 
@@ -94,12 +92,13 @@ impl Queue {
         priorities: &Bound<'_, PyAny>,
         items: Option<&Bound<'_, PyAny>>,
         admitted: Option<&Bound<'_, PyAny>>,
-    ) -> PyResult<usize> {
+    ) -> PyResult<Number> {
         let py = priorities.py();
         let batch = Batch::new(&self.store, priorities, items, admitted)?;
-        batch.push(&self.store, || {
+        let count = batch.push(&self.store, || {
             self.settle(py).and_then(|()| py.check_signals())
-        })
+        })?;
+        Ok(Number::from(count as u64))
     }
 
     /// Pushes the entries of `other`, best first, with their tenants and weights, and returns how
@@ -107,9 +106,9 @@ impl Queue {
     ///
     /// They go behind their equals here, unless `keep_sequences` leaves ties to their sequences.
     #[pyo3(signature = (other, *, keep_sequences=false))]
-    fn merge(&self, other: &Bound<'_, Self>, keep_sequences: bool) -> PyResult<usize> {
+    fn merge(&self, other: &Bound<'_, Self>, keep_sequences: bool) -> PyResult<Number> {
         let py = other.py();
-        let entries = other.get().store.snapshot(py, Limit::count(None))?;
+        let entries = other.get().store.snapshot(py)?;
         for entry in &entries {
             self.store.key(entry.priority)?;
         }
@@ -129,9 +128,9 @@ impl Queue {
             };
             let (status, _) =
                 self.push_with(entry.priority, &entry.item.into_object(py)?, extras)?;
-            count += usize::from(admitted(status)?);
+            count += u64::from(admitted(status)?);
         }
-        Ok(count)
+        Ok(Number::from(count))
     }
 
     /// Gives the entry a new priority, behind its new equals. False if it is no longer queued.
@@ -159,15 +158,12 @@ impl Queue {
     }
 
     #[inline(never)]
-    fn push_with(
+    fn push_with<'py>(
         &self,
         priority: Number,
-        item: &Bound<'_, PyAny>,
+        item: &Bound<'py, PyAny>,
         extras: Extras,
-    ) -> PyResult<(sbpq::Status, Id)> {
-        let result = self
-            .store
-            .push(self.store.key(priority)?, item, extras, true);
-        self.settle(item.py()).map(|()| result)
+    ) -> PyResult<(sbpq::Status, Option<Bound<'py, PyAny>>)> {
+        self.settled(item.py(), self.store.push(priority, item, extras, true))
     }
 }

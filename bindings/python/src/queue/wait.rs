@@ -4,15 +4,15 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use pyo3::exceptions::PyValueError;
-use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
-use sbpq::Id;
+use pyo3::types::PyBool;
 
 use super::Queue;
-use crate::errors::check;
+use crate::errors::{check, no_memory, raise};
 use crate::number::Number;
-use crate::store::Extras;
+use crate::objects::{Import, text, tuple};
+use crate::records::Held;
+use crate::store::{End, Extras};
 use crate::waiters::{Need, Waker};
 
 /// How often the main thread, the only one that runs signal handlers, looks for signals.
@@ -26,11 +26,16 @@ impl FromPyObject<'_, '_> for Timeout {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
-        match object.extract()? {
+        // Python would read an int by making a float, and PyO3 aborts if that has no memory.
+        let seconds = match Number::from_usual(&object) {
+            Some(Number::Int(int)) => int as f64,
+            _ => object.extract()?,
+        };
+        match seconds {
             seconds @ 0.0.. => Ok(Self(
                 Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX),
             )),
-            _ => Err(PyValueError::new_err(
+            _ => Err(raise::<PyValueError>(
                 "timeout must be 0 or more seconds, or None",
             )),
         }
@@ -49,6 +54,10 @@ impl Queue {
         py: Python<'py>,
         timeout: Option<Timeout>,
     ) -> PyResult<Bound<'py, PyAny>> {
+        if let Some(pair) = self.store.usual_pop(py, End::Best) {
+            self.settle(py)?;
+            return Ok(pair);
+        }
         if self.store.len() == 0 {
             self.block(py, Need::Entry, timeout)?;
             if self.store.len() == 0 {
@@ -62,7 +71,7 @@ impl Queue {
                 check(status)?;
             }
         }
-        self.pop(py)
+        self.take(py, End::Best, Held::into_pair)
     }
 
     /// Back-pressure: waits with the GIL released until the entry fits, and never evicts.
@@ -72,16 +81,16 @@ impl Queue {
     #[pyo3(signature = (priority, item, timeout=None, *, tenant=0, weight=1, sequence=None, with_id=false))]
     #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
     #[inline(always)]
-    fn push_wait(
+    fn push_wait<'py>(
         &self,
         priority: &Bound<'_, PyAny>,
-        item: &Bound<'_, PyAny>,
+        item: &Bound<'py, PyAny>,
         timeout: Option<Timeout>,
         tenant: u64,
         weight: u64,
         sequence: Option<u64>,
         with_id: bool,
-    ) -> PyResult<Option<Id>> {
+    ) -> PyResult<Option<Bound<'py, PyAny>>> {
         let extras = Extras {
             tenant,
             weight,
@@ -106,9 +115,8 @@ impl Queue {
 
     /// As `pop_wait`, for asyncio. Cancelling it, as `asyncio.timeout` does, loses no entry.
     fn pop_async<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
-        static POP: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        POP.import(this.py(), "sbpq._asyncio", "pop")?
-            .call1((this,))
+        static POP: Import = Import::new(c"sbpq._asyncio", "pop");
+        POP.get(this.py())?.call1((this,))
     }
 
     /// As `push_wait`, for asyncio. If it is cancelled, the item was not queued.
@@ -122,9 +130,18 @@ impl Queue {
         sequence: Option<u64>,
         with_id: bool,
     ) -> PyResult<Bound<'py, PyAny>> {
-        static PUSH: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        let push = PUSH.import(this.py(), "sbpq._asyncio", "push")?;
-        push.call1((this, priority, item, (tenant, weight), sequence, with_id))
+        static PUSH: Import = Import::new(c"sbpq._asyncio", "push");
+        let py = this.py();
+        let int = |int: u64| Number::from(int).to_object(py);
+        let room = tuple(py, [int(tenant)?, int(weight)?])?;
+        PUSH.get(py)?.call1((
+            this,
+            priority,
+            item,
+            room,
+            sequence.map(Number::from),
+            with_id,
+        ))
     }
 
     /// From now on pushes raise `Closed`, and so do waiting pops once the queue is empty.
@@ -139,43 +156,56 @@ impl Queue {
         self.store.stats().closed != 0
     }
 
-    /// For `_asyncio`: `push_wait` unless it would wait. Returns whether it pushed, and the id.
-    fn _try_push(
+    /// For `_asyncio`: `push_wait` unless it would wait. Returns False if it would.
+    fn _try_push<'py>(
         &self,
         priority: Number,
-        item: &Bound<'_, PyAny>,
+        item: &Bound<'py, PyAny>,
         room: (u64, u64),
         sequence: Option<u64>,
         with_id: bool,
-    ) -> PyResult<(bool, Option<Id>)> {
+    ) -> PyResult<Option<Bound<'py, PyAny>>> {
         let (tenant, weight) = room;
         if !(Need::Room { tenant, weight }).is_settled(&self.store) {
-            return self.store.key(priority).map(|_| (false, None));
+            self.store.key(priority)?;
+            return Ok(Some(PyBool::new(item.py(), false).to_owned().into_any()));
         }
-        Ok((
-            true,
-            self.push_if_room(
-                priority,
-                item,
-                Extras {
-                    tenant,
-                    weight,
-                    sequence,
-                    with_id,
-                },
-            )?,
-        ))
+        self.push_if_room(
+            priority,
+            item,
+            Extras {
+                tenant,
+                weight,
+                sequence,
+                with_id,
+            },
+        )
     }
 
     /// For `_asyncio`: joins the line for an entry, or for `room` as `(tenant, weight)`, and returns
     /// a ticket. None if there is no need to wait after all.
-    fn _join(&self, room: Option<(u64, u64)>, event_loop: usize, wake: Py<PyAny>) -> Option<u64> {
+    fn _join<'py>(
+        &self,
+        py: Python<'py>,
+        room: Option<(u64, u64)>,
+        event_loop: usize,
+        wake: Py<PyAny>,
+    ) -> PyResult<Option<Bound<'py, PyAny>>> {
         let need = room.map_or(Need::Entry, |(tenant, weight)| Need::Room {
             tenant,
             weight,
         });
-        (!need.is_settled(&self.store))
-            .then(|| self.waiters.join(need, event_loop, Waker::Task(wake)))
+        if need.is_settled(&self.store) {
+            return Ok(None);
+        }
+        let ticket = self
+            .waiters
+            .join(need, event_loop, Waker::Task(wake))
+            .map_err(no_memory)?;
+        let object = Number::from(ticket).to_object(py);
+        object
+            .map(Some)
+            .inspect_err(|_| drop(self.waiters.leave(ticket)))
     }
 
     /// For `_asyncio`: gives up a wait, and passes on the wake-up that it may have had.
@@ -186,19 +216,15 @@ impl Queue {
 }
 
 impl Queue {
-    fn push_if_room(
+    fn push_if_room<'py>(
         &self,
         priority: Number,
-        item: &Bound<'_, PyAny>,
+        item: &Bound<'py, PyAny>,
         extras: Extras,
-    ) -> PyResult<Option<Id>> {
-        let pushed = self
-            .store
-            .key(priority)
-            .map(|key| self.store.push(key, item, extras, false));
-        self.settle(item.py())?;
-        let (status, id) = pushed?;
-        check(status).map(|()| extras.with_id.then_some(id))
+    ) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let pushed = self.store.push(priority, item, extras, false);
+        let (status, id) = self.settled(item.py(), pushed)?;
+        check(status).map(|()| id)
     }
 
     /// Returns when the need is settled or the time is up, having run no Python code since it looked.
@@ -218,7 +244,10 @@ impl Queue {
             let Some(left) = timeout.checked_sub(start.elapsed()) else {
                 break;
             };
-            let ticket = self.waiters.join(need, 0, Waker::Thread(thread::current()));
+            let ticket = self
+                .waiters
+                .join(need, 0, Waker::Thread(thread::current()))
+                .map_err(no_memory)?;
             self.handoff.sleep(py, need, left.min(longest_sleep));
             self.waiters.leave(ticket);
             if let Err(interrupt) = py.check_signals() {
@@ -230,12 +259,8 @@ impl Queue {
 }
 
 fn on_main_thread(py: Python<'_>) -> PyResult<bool> {
-    static THREADING: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
-    let threading = THREADING
-        .get_or_try_init(py, || py.import("threading").map(Bound::unbind))?
-        .bind(py);
-    let main = threading
-        .call_method0(intern!(py, "main_thread"))?
-        .getattr(intern!(py, "ident"))?;
-    main.eq(threading.call_method0(intern!(py, "get_ident"))?)
+    static MAIN_THREAD: Import = Import::new(c"threading", "main_thread");
+    static GET_IDENT: Import = Import::new(c"threading", "get_ident");
+    let main = MAIN_THREAD.get(py)?.call0()?.getattr(text(py, "ident")?)?;
+    main.eq(GET_IDENT.get(py)?.call0()?)
 }

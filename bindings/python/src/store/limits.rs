@@ -106,6 +106,7 @@ impl Store {
     }
 
     pub fn trim(&self) -> PyResult<()> {
+        self.dropped.trim();
         // SAFETY: see `handle`.
         check(unsafe { sbpq::sbpq_trim(self.handle) })
     }

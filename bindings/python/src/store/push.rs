@@ -8,8 +8,10 @@ use pyo3::prelude::*;
 use sbpq::{Entry, Id, PushOptions, SBPQ_OK, Status};
 
 use super::Store;
+use super::take::{End, identity};
 use crate::errors::check;
 use crate::number::Number;
+use crate::objects::{self, CollectorPause};
 use crate::payload::{Item, Word};
 use crate::priority::Key;
 use crate::records::Held;
@@ -30,6 +32,15 @@ impl Extras {
         sequence: None,
         with_id: false,
     };
+}
+
+/// One int of each size that a 64-bit number takes. Freed just before a number must be made, they
+/// leave the allocator a block for it.
+fn spare_ints(py: Python<'_>) -> PyResult<[Bound<'_, PyAny>; 2]> {
+    Ok([
+        Number::Int(1 << 40).to_object(py)?,
+        Number::from(u64::MAX).to_object(py)?,
+    ])
 }
 
 impl Store {
@@ -58,8 +69,12 @@ impl Store {
         key: Key,
         item: &Bound<'_, PyAny>,
         with_id: bool,
+        most_evictions: usize,
         push: impl FnOnce(*mut c_void) -> Status,
     ) -> Status {
+        if self.dropped.make_room(most_evictions).is_err() {
+            return sbpq::SBPQ_NO_MEMORY;
+        }
         let word = Word::object(item).with_kind(key.kind);
         let Some(payload) = word.into_payload(item.py(), with_id) else {
             return sbpq::SBPQ_NO_MEMORY;
@@ -75,40 +90,78 @@ impl Store {
         }
         status
     }
+
     #[inline(always)]
     pub fn push_plain(&self, key: Key, item: &Bound<'_, PyAny>) -> Status {
         // SAFETY: see `handle`.
-        self.offer(key, item, false, |payload| unsafe {
+        self.offer(key, item, false, 1, |payload| unsafe {
             sbpq::sbpq_push(self.handle, key.bits, payload)
         })
     }
 
-    /// A plain push that hands back the entry that it evicts.
+    /// A plain push that hands back the pair that it evicts.
     pub fn push_displace<'py>(
         &self,
         key: Key,
         item: &Bound<'py, PyAny>,
-    ) -> (Status, Option<Held<'py>>) {
+        quota_evicts: bool,
+    ) -> PyResult<(Status, Option<Bound<'py, PyAny>>)> {
+        let py = item.py();
+        let _pause = CollectorPause::new(py);
+        let worst = self
+            .at_end(End::Worst)
+            .filter(|worst| key.bits < worst.priority);
+        let foreseen = match worst {
+            // SAFETY: the entry is queued.
+            Some(worst) => Some((
+                identity(&worst),
+                unsafe { self.share(py, &worst) }.into_pair(py)?,
+            )),
+            None => None,
+        };
+        // A quota evicts the tenant's own worst entry, which the library does not show beforehand.
+        let spare = if quota_evicts && foreseen.is_some() {
+            Some((objects::tuple(py, spare_ints(py)?)?, spare_ints(py)?))
+        } else {
+            None
+        };
         let (mut evicted, mut count) = (Entry::default(), 0);
         // SAFETY: see `handle`.
-        let status = self.offer(key, item, false, |payload| unsafe {
+        let status = self.offer(key, item, false, 1, |payload| unsafe {
             sbpq::sbpq_push_displace(self.handle, key.bits, payload, &mut evicted, &mut count)
         });
+        drop(spare);
+        if count == 0 {
+            return Ok((status, None));
+        }
+        let pair = match foreseen {
+            Some((worst, pair)) if worst == identity(&evicted) => pair,
+            // SAFETY: the entry's box and reference are still whole.
+            _ => unsafe { self.present(py, &evicted, Held::into_pair) }
+                .inspect_err(|_| self.dropped.add(evicted, sbpq::SBPQ_DROP_EVICTED))?,
+        };
         // SAFETY: a count of 1 hands `evicted` over to us.
-        (
-            status,
-            (count == 1).then(|| unsafe { self.claim(item.py(), &evicted) }),
-        )
+        drop(unsafe { self.claim(py, &evicted) });
+        Ok((status, Some(pair)))
     }
 
-    /// Any push. One that may not evict gives `SBPQ_TIMEOUT` when there is no room now.
-    pub fn push(
+    /// Any push, and the id if it asks for one. One that may not evict gives `SBPQ_TIMEOUT` when there
+    /// is no room now.
+    pub fn push<'py>(
         &self,
-        key: Key,
-        item: &Bound<'_, PyAny>,
+        priority: Number,
+        item: &Bound<'py, PyAny>,
         extras: Extras,
         may_evict: bool,
-    ) -> (Status, Id) {
+    ) -> PyResult<(Status, Option<Bound<'py, PyAny>>)> {
+        let (py, key) = (item.py(), self.key(priority)?);
+        // The id is not known until the push is over.
+        let spare = extras.with_id.then(|| spare_ints(py)).transpose()?;
+        let most_evictions = if may_evict {
+            self.most_evictions(extras.weight)
+        } else {
+            0
+        };
         let options = PushOptions {
             struct_size: size_of::<PushOptions>() as u32,
             flags: if extras.sequence.is_some() {
@@ -127,14 +180,49 @@ impl Store {
             null_mut()
         };
         // SAFETY: see `handle`.
-        let status = self.offer(key, item, extras.with_id, |payload| unsafe {
-            if may_evict {
-                sbpq::sbpq_push_with(self.handle, key.bits, payload, &options, id_out)
-            } else {
-                sbpq::sbpq_push_wait(self.handle, key.bits, payload, &options, id_out, 0)
-            }
-        });
-        (status, id)
+        let status = self.offer(
+            key,
+            item,
+            extras.with_id,
+            most_evictions,
+            |payload| unsafe {
+                if may_evict {
+                    sbpq::sbpq_push_with(self.handle, key.bits, payload, &options, id_out)
+                } else {
+                    sbpq::sbpq_push_wait(self.handle, key.bits, payload, &options, id_out, 0)
+                }
+            },
+        );
+        drop(spare);
+        if status != SBPQ_OK || !extras.with_id {
+            return Ok((status, None));
+        }
+        let object = Number::from(id)
+            .to_object(py)
+            .inspect_err(|_| drop(self.cancel(py, id)))?;
+        Ok((status, Some(object)))
+    }
+
+    /// Any one eviction frees a place, and each frees a weight of at least 1.
+    fn most_evictions(&self, weight: u64) -> usize {
+        if weight <= 1 {
+            return 1;
+        }
+        let all = self.stats();
+        if weight > all.max_weight {
+            return 0;
+        }
+        let lacking = weight.saturating_sub(all.max_weight - all.weight);
+        lacking.min(all.len).max(1) as usize
+    }
+
+    /// How many plain pushes are sure to evict nothing.
+    fn plain_room(&self) -> usize {
+        if self.has_quotas.get() {
+            return 0;
+        }
+        let all = self.stats();
+        (all.capacity - all.len).min(all.max_weight - all.weight) as usize
     }
 
     /// Pushes each key with its word, sets `admitted` to 0 or 1 for each, and counts the ones.
@@ -148,6 +236,11 @@ impl Store {
         admitted: &mut [u8],
     ) -> (Status, usize) {
         assert!(words.len() == keys.len() && admitted.len() == keys.len());
+        let most_evictions = keys.len().saturating_sub(self.plain_room());
+        if self.dropped.make_room(most_evictions).is_err() {
+            admitted.fill(0);
+            return (sbpq::SBPQ_NO_MEMORY, 0);
+        }
         let (payloads, flags) = (words.as_ptr().cast(), admitted.as_mut_ptr());
         // SAFETY: see `handle`. The arrays are equally long, and a `Word` is a payload.
         let status = unsafe {
