@@ -101,7 +101,7 @@ def test_a_call_without_memory_for_its_result_changes_nothing(call):
         (TimeoutError, lambda q: q.pop_wait(0)),
         (sbpq.Full, lambda q: q.push_with_id(1, None)),
         (OverflowError, lambda q: q.push(2**62, None)),
-        (TypeError, lambda q: q.push('high', None)),
+        (TypeError, lambda q: q.push("high", None)),
         (TimeoutError, lambda q: q.pop_wait(0.001)),
     ],
 )

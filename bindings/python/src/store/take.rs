@@ -135,8 +135,8 @@ impl Store {
     ) -> PyResult<Bound<'py, PyList>> {
         let _pause = CollectorPause::new(py);
         let list = empty_list(py)?;
-        // SAFETY: the entry is queued.
         self.each(limit, max, |entry| {
+            // SAFETY: the entry is queued.
             list.append(shape(unsafe { self.share(py, entry) }, py)?)
         })?;
         Ok(list)
