@@ -112,16 +112,18 @@ impl<const ROWS: usize> Table<ROWS> {
         rows
     }
 
+    #[inline(always)]
+    fn vectors_of_step<S: Simd>(start: usize) -> impl DoubleEndedIterator<Item = usize> {
+        let first = (start & (ROWS - step::<S>())) / lanes::<S>();
+        (0..step::<S>() / lanes::<S>()).map(move |offset| first + offset)
+    }
+
     /// Adds a row to the first `len`. Those after it move up.
     #[inline(always)]
     pub fn insert_upward<S: Simd>(&mut self, simd: S, len: usize, place: Place, row: Row) {
-        let vectors = step::<S>() / lanes::<S>();
         let mut start = len - len % step::<S>();
         while start > 0 && place.is_before(row, self.row(start - 1)[0], start - 1) {
-            for vector in (0..vectors)
-                .rev()
-                .map(|offset| start / lanes::<S>() + offset)
-            {
+            for vector in Self::vectors_of_step::<S>(start).rev() {
                 let (previous, this) = (self.load(simd, vector - 1), self.load(simd, vector));
                 let below = each_column!(column => one_back::<S>(previous[column], this[column]));
                 self.store::<S>(vector, below);
@@ -131,7 +133,7 @@ impl<const ROWS: usize> Table<ROWS> {
 
         let new: Rows<S> = each_column!(column => S::i64s::splat(simd, row[column]));
         let mut previous = [S::i64s::splat(simd, i64::MIN); 3];
-        for vector in (0..vectors).map(|offset| start / lanes::<S>() + offset) {
+        for vector in Self::vectors_of_step::<S>(start) {
             let (this, slots) = (self.load_to(simd, vector, len), slot_numbers(simd, vector));
             let below: Rows<S> =
                 each_column!(column => one_back::<S>(previous[column], this[column]));
@@ -159,10 +161,9 @@ impl<const ROWS: usize> Table<ROWS> {
         place: Place,
         row: Row,
     ) {
-        let vectors = step::<S>() / lanes::<S>();
         let mut end = rows.start.next_multiple_of(step::<S>());
         while end < rows.end && !place.is_before(row, self.row(end)[0], end) {
-            for vector in (0..vectors).map(|offset| end / lanes::<S>() - vectors + offset) {
+            for vector in Self::vectors_of_step::<S>(end - step::<S>()) {
                 let (this, next) = (self.load(simd, vector), self.load(simd, vector + 1));
                 self.store::<S>(
                     vector,
@@ -174,7 +175,7 @@ impl<const ROWS: usize> Table<ROWS> {
 
         let new: Rows<S> = each_column!(column => S::i64s::splat(simd, row[column]));
         let mut next = [S::i64s::splat(simd, i64::MAX); 3];
-        for vector in (1..vectors + 1).map(|offset| end / lanes::<S>() - offset) {
+        for vector in Self::vectors_of_step::<S>(end - step::<S>()).rev() {
             let (this, slots) = (
                 self.load_to(simd, vector, rows.end),
                 slot_numbers(simd, vector),
