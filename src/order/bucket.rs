@@ -18,6 +18,7 @@ pub const MAX_LEN: usize = if cfg!(fuzzing) { 19 } else { SLOTS - 1 };
 pub const MIN_LEN: usize = (MAX_LEN + 1) / 4;
 /// How often a split halves the range of priorities before it sorts instead.
 const PIVOT_TRIES: usize = 4;
+const SLOW_FILL: u64 = if cfg!(fuzzing) { 64 } else { 4096 };
 
 #[derive(Clone)]
 pub struct Bucket(pub Table<SLOTS>);
@@ -172,6 +173,13 @@ impl Bucket {
                 !is_guess || kernels::ascends(simd, sorted.priorities(), len)
             },
         );
+    }
+
+    /// Whether the last few items of a full bucket came thousands of pushes apart.
+    #[inline(always)]
+    pub fn filled_slowly(&self) -> bool {
+        let stamp = |slot| self.get(slot).key.stamp;
+        stamp(MAX_LEN - 1).abs_diff(stamp(MAX_LEN - 7)) > SLOW_FILL
     }
 
     /// Moves the worse part of a full bucket to an empty one, so that neither is thin. Gives the

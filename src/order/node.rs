@@ -107,10 +107,19 @@ impl Node {
             None => 0,
         };
         // The stamps have cache lines of their own, so they are read only after a tie.
-        while self.bound(child).signed == key.signed && self.bound(child).stamp <= key.stamp {
-            child += 1;
+        if self.bound(child).signed == key.signed {
+            child += self.ties_passed_by(key);
         }
         child % WIDTH
+    }
+
+    #[inline(never)]
+    fn ties_passed_by(&self, key: Key) -> usize {
+        let is_passed = |bound: &Key| (bound.signed == key.signed) & (bound.stamp <= key.stamp);
+        (0..WIDTH)
+            .map(|child| self.bound(child))
+            .filter(is_passed)
+            .count()
     }
 
     /// Replaces a child with two that meet at `bound`.

@@ -19,7 +19,7 @@ pub struct Tree {
     root: Link,
     height: u32,
     pub level: Level,
-    /// The key that last filled a bucket of a tall tree. Only a hint: see `split_ahead`.
+    /// The key that last filled a bucket slowly. Only a hint: see `split_ahead`.
     ripe: Option<Key>,
     /// The runs and piles draw on this too.
     pub buckets: Pool<Bucket>,
@@ -92,7 +92,8 @@ impl Tree {
         // SAFETY: the link is to a bucket.
         unsafe { &mut *bucket }.insert(simd, len, item, age);
         if len + 1 == MAX_LEN {
-            self.split_ahead(bucket, item.key);
+            // SAFETY: as above.
+            unsafe { self.split_ahead(bucket, item.key) };
         }
         true
     }

@@ -9,9 +9,6 @@ use crate::order::node::{Link, MAX_CHILDREN, MIN_CHILDREN, Node};
 use crate::order::{End, Key};
 use std::ptr::NonNull;
 
-/// A tree of this height has outgrown the nearest caches.
-const TALL: u32 = 3;
-
 impl Tree {
     /// Makes sure that one bucket can be attached or split.
     fn ensure_spare_nodes(&self) -> Result<(), NoMemory> {
@@ -68,18 +65,21 @@ impl Tree {
     pub fn split_bucket(&mut self, key: Key) -> Result<(), NoMemory> {
         self.buckets.ensure_spare(1)?;
         self.ensure_spare_nodes()?;
-        self.ripe = None;
         self.split_if_full(key);
         Ok(())
     }
 
     /// Splits a bucket that the key has just filled, if that takes no allocation, so that no insert
-    /// has to fail and start again. A tall tree's bucket is far from the cache: it is only fetched
-    /// now, and split when the next one fills.
+    /// has to fail and start again. One that filled slowly is far from the cache and in no hurry: it
+    /// is only fetched now, and split when the next such one fills.
+    ///
+    /// # Safety
+    /// The bucket must be the tree's.
     #[inline(never)]
-    pub(super) fn split_ahead(&mut self, filled: *const Bucket, key: Key) {
+    pub(super) unsafe fn split_ahead(&mut self, filled: *const Bucket, key: Key) {
         let mut key = Some(key);
-        if self.height >= TALL {
+        // SAFETY: promised by the caller.
+        if unsafe { &*filled }.filled_slowly() {
             prefetch(filled, size_of::<Bucket>());
             std::mem::swap(&mut key, &mut self.ripe);
         }
