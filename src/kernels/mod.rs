@@ -76,6 +76,15 @@ fn one_back<S: Simd>(previous: S::i64s, this: S::i64s) -> S::i64s {
     }
 }
 
+/// A vector that starts with the wanted keys, in order.
+#[inline(always)]
+fn to_front<S: Simd>(keys: S::i64s, wanted: S::mask64s) -> S::i64s {
+    match lanes::<S>() {
+        2 => wanted.select(keys, keys.reverse()),
+        _ => keys.compress(wanted),
+    }
+}
+
 /// A mask of the first `len` slots, for `len` under 64.
 #[inline(always)]
 pub fn first_slots(len: usize) -> u64 {

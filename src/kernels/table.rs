@@ -3,7 +3,7 @@
 //! Vectors are loaded and stored whole and aligned, so that the CPU can hand one call's stores
 //! straight to the next call's loads. Rows outside the range in use hold anything.
 
-use super::{lanes, load, one_back, slot_numbers};
+use super::{lanes, load, one_back, slot_numbers, to_front};
 use fearless_simd::prelude::*;
 use std::ops::Range;
 
@@ -192,6 +192,26 @@ impl<const ROWS: usize> Table<ROWS> {
             });
             self.store::<S>(vector, rows);
             next = this;
+        }
+    }
+
+    /// Of the first `len` rows, moves those with a key above the pivot to the start of another table,
+    /// and closes the gaps. Both parts keep their order.
+    #[inline(always)]
+    pub fn partition<S: Simd>(&mut self, simd: S, len: usize, pivot: i64, to: &mut Self) {
+        let mut moved = 0;
+        for vector in 0..len.div_ceil(lanes::<S>()) {
+            let rows = self.load(simd, vector);
+            let moves = rows[0].simd_gt(pivot);
+            let kept = vector * lanes::<S>() - moved;
+            for (table, start, wanted) in [(&mut *self, kept, !moves), (&mut *to, moved, moves)] {
+                let start = start.min(ROWS - lanes::<S>());
+                each_column!(column => {
+                    let target = &mut table.columns[column][start..][..lanes::<S>()];
+                    to_front::<S>(rows[column], wanted).store_slice(target)
+                });
+            }
+            moved += moves.to_bitmask().count_ones() as usize;
         }
     }
 

@@ -8,7 +8,6 @@
 use super::{Age, End, Item, Key};
 use crate::kernels::{self, Keys, Level, Place, SLOTS, Simd, Table};
 use crate::kernels::{dispatch, first_slots, slots_of};
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
 /// One below the number of slots, so that a length fits in six bits. Fuzzing shrinks it, to reach
@@ -198,16 +197,17 @@ impl Bucket {
             if newcomer >= self.get(MAX_LEN - 1).key {
                 keep = MAX_LEN - MIN_LEN;
             }
-        } else if let Some((pivot, worse)) = self.even_pivot(simd) {
+        } else if let Some((pivot, keep)) = self.even_pivot(simd) {
+            self.0.partition(simd, MAX_LEN, pivot, &mut to.0);
             let (signed, stamp) = (pivot + 1, 0);
-            return (self.partition(worse, to), Key { signed, stamp });
+            return (keep, Key { signed, stamp });
         }
         (keep, self.deal(level, to, [MAX_LEN, 0], keep))
     }
 
-    /// A priority that cuts a full bucket in two that are not thin, and the slots above it.
+    /// A priority that cuts a full bucket in two that are not thin, and how many are not above it.
     #[inline(always)]
-    fn even_pivot<S: Simd>(&self, simd: S) -> Option<(i64, u64)> {
+    fn even_pivot<S: Simd>(&self, simd: S) -> Option<(i64, usize)> {
         // Over the span of one bucket most inputs are close to uniform, so the first try mostly holds.
         let (mut low, mut high) = kernels::range(simd, self.priorities(), MAX_LEN);
         for _ in 0..PIVOT_TRIES {
@@ -216,24 +216,10 @@ impl Bucket {
             match worse.count_ones() as usize {
                 ..MIN_LEN => high = pivot,
                 count if count > MAX_LEN - MIN_LEN => low = pivot,
-                _ => return Some((pivot, worse)),
+                count => return Some((pivot, MAX_LEN - count)),
             }
         }
         None
-    }
-
-    /// Moves some slots of a full bucket to an empty one, keeping the order in both. Gives the number
-    /// left behind.
-    #[inline(always)]
-    fn partition(&mut self, slots: u64, to: &mut Self) -> usize {
-        let mut moved = 0;
-        for slot in 0..MAX_LEN {
-            let (item, moves) = (self.get(slot), slots >> slot & 1 == 1);
-            let place = select_unpredictable(moves, moved, slot - moved);
-            select_unpredictable(moves, &mut *to, &mut *self).set(place, item);
-            moved += usize::from(moves);
-        }
-        MAX_LEN - moved
     }
 
     /// Deals the items of this bucket and the next so that this one has the best `keep` of them, and
