@@ -106,11 +106,17 @@ pub unsafe extern "C" fn sbpq_peek_worst(queue: *const Handle, out: *mut Entry) 
 
 #[inline(always)]
 unsafe fn peek(queue: *const Handle, end: End, out: *mut Entry) -> Status {
-    status(|| {
-        // SAFETY: the caller's contract.
-        let (queue, out) = unsafe { (handle(queue)?, Out::new(out)?) };
-        queue.read(|queue| queue.peek(end).map(|entry| out.set(entry)))
-    })
+    status(
+        #[inline(always)]
+        || {
+            // SAFETY: the caller's contract.
+            let (queue, out) = unsafe { (handle(queue)?, Out::new(out)?) };
+            queue.read(
+                #[inline(always)]
+                |queue| queue.peek(end).map(|entry| out.set(entry)),
+            )
+        },
+    )
 }
 
 /// Copies up to `max` entries, best first, and leaves them queued. Gives SBPQ_OK even for none.

@@ -6,6 +6,7 @@ use super::bucket::Bucket;
 use super::tree::{Leaf, child_at};
 use super::{Age, End, Item, Key, Order};
 use crate::kernels::dispatch;
+use crate::memory::prefetch;
 use std::ops::{ControlFlow, Range};
 
 impl Order {
@@ -63,7 +64,13 @@ impl Order {
             Some(End::Best) => (self.runs[0].contents(), Key::MIN..low),
             Some(End::Worst) => (self.runs[1].contents(), high..Key::MAX),
             None => {
-                let Leaf { bucket, len, range } = self.leaf_for(key);
+                let Leaf {
+                    bucket,
+                    len,
+                    range,
+                    next,
+                } = self.leaf_for(key);
+                prefetch(next, size_of::<Bucket>());
                 if bucket.lies_in_order(self.level(), len) {
                     return (Some((bucket, 0..len)), range);
                 }

@@ -31,6 +31,8 @@ pub struct Leaf<'a> {
     pub bucket: &'a Bucket,
     pub len: usize,
     pub range: std::ops::Range<Key>,
+    /// Mostly the next bucket. Only to prefetch.
+    pub next: *const Bucket,
 }
 
 impl Tree {
@@ -119,7 +121,7 @@ impl Tree {
     #[inline(always)]
     pub fn leaf(&self, mut range: std::ops::Range<Key>, pick: impl Fn(&Node) -> usize) -> Leaf<'_> {
         assert!(!self.is_empty());
-        let mut link = self.root;
+        let (mut link, mut next) = (self.root, self.root);
         for _ in 0..self.height {
             // SAFETY: above the buckets, a link is to a node.
             let node = unsafe { &*link.node() };
@@ -130,10 +132,16 @@ impl Tree {
             }
             range.end = range.end.min(node.bound(child));
             link = node.children()[child];
+            next = node.children()[(child + 1).min(node.len() - 1)];
         }
         // SAFETY: below the nodes, a link is to a bucket.
         let (bucket, len) = (unsafe { &*link.bucket() }, link.len());
-        Leaf { bucket, len, range }
+        Leaf {
+            bucket,
+            len,
+            range,
+            next: next.bucket(),
+        }
     }
 
     /// Makes the pools large enough for any tree of this many items, and `others` more buckets.

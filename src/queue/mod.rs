@@ -151,7 +151,7 @@ impl Queue {
         self.records.entry(item, &self.tenants)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn peek(&self, end: End) -> Outcome<Entry> {
         let item = self.order.peek(end).ok_or_else(|| self.nothing_to_give())?;
         Ok(self.entry(item))
