@@ -247,8 +247,8 @@ impl Bucket {
     }
 
     #[inline(always)]
-    fn shift(&mut self, slots: Range<usize>, to: usize) {
-        if !slots.is_empty() {
+    pub fn shift(&mut self, slots: Range<usize>, to: usize) {
+        if !slots.is_empty() && slots.start != to {
             (self.0.columns.iter_mut()).for_each(|column| column.copy_within(slots.clone(), to));
         }
     }

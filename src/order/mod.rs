@@ -33,6 +33,8 @@ pub struct Order {
     len: usize,
     /// The run that has the worst end: `Best` while the order is lone.
     worst_run: End,
+    /// How many inserts into a run pass before `try_extend` looks again.
+    extend_after: u8,
     bounds: [Key; 2],
     tree: Tree,
     runs: [Run; 2],
@@ -43,6 +45,7 @@ impl Order {
         Self {
             len: 0,
             worst_run: End::Best,
+            extend_after: 0,
             bounds: [Key::MAX; 2],
             tree: Tree::new(heap, level),
             runs: [Run::ABSENT; 2],
@@ -93,7 +96,10 @@ impl Order {
     pub fn try_insert<S: Simd>(&mut self, simd: S, item: Item, age: Age) -> bool {
         let inserted = match self.run_for(item.key, age) {
             Some(End::Worst) if age == Age::Newest && item.key.signed == Key::MAX.signed => false,
-            Some(run) => self.runs[run as usize].try_insert(simd, item, age),
+            Some(run) => {
+                age == Age::Newest && self.try_extend(run, item)
+                    || self.runs[run as usize].try_insert(simd, item, age)
+            }
             // SAFETY: the key lies between the bounds, so they differ and the tree is not empty. If
             // it is the newest, its priority is below a bound's.
             None => unsafe { self.tree.try_insert(simd, item, age) },
@@ -102,6 +108,21 @@ impl Order {
             self.len += 1;
         }
         inserted
+    }
+
+    /// Ordered traffic only extends a run, which takes no shift. In any other the test for that would
+    /// often be mispredicted, so after a miss it rests.
+    #[inline(always)]
+    fn try_extend(&mut self, run: End, item: Item) -> bool {
+        let run = &mut self.runs[run as usize];
+        if self.extend_after > 0 {
+            self.extend_after -= 1;
+        } else if run.try_extend(item) {
+            return true;
+        } else if !run.make_way_for(item.key) {
+            self.extend_after = u8::MAX;
+        }
+        false
     }
 
     /// Puts back the item that the last change, a pop of the worst, took out.
@@ -146,7 +167,10 @@ impl Order {
         match self.run_for(key, Age::Any) {
             None => self.tree.split_bucket(key),
             Some(run) if self.runs[run as usize].is_absent() => self.start_lone_run(),
-            Some(run) => self.dissolve(run),
+            Some(run) => match self.growing_end(run, key) {
+                Some(end) => self.spill(run, end),
+                None => self.dissolve(run),
+            },
         }
     }
 
@@ -157,12 +181,39 @@ impl Order {
         Ok(())
     }
 
+    /// The end of the order, if any, toward which this full run grows.
+    fn growing_end(&self, run: End, key: Key) -> Option<End> {
+        let end = self.runs[run as usize].growing_end(key)?;
+        (self.run_at(end) == run).then_some(end)
+    }
+
+    /// Moves the inner part of a full run to the tree.
+    fn spill(&mut self, run: End, end: End) -> Result<(), NoMemory> {
+        self.tree.buckets.ensure_spare(1)?;
+        self.tree.ensure_room_to_attach()?;
+        if run != end {
+            self.runs.swap(0, 1);
+            self.bounds[run as usize] = Key::MIN;
+        }
+        let mut bucket = self.tree.buckets.take();
+        // SAFETY: the bucket is fresh from the pool, and the spill fills it that far.
+        unsafe {
+            let bound = self.runs[end as usize].spill(end, bucket.as_mut());
+            let old_bound = std::mem::replace(&mut self.bounds[end as usize], bound);
+            self.tree.attach(end, old_bound, bucket, run::SPILL_LEN);
+        }
+        self.worst_run = End::Worst;
+        Ok(())
+    }
+
     /// Hands a full run's bucket to the tree.
     fn dissolve(&mut self, end: End) -> Result<(), NoMemory> {
         let (run, bound) = (&mut self.runs[end as usize], self.bounds[end as usize]);
         assert_eq!(run.len(), bucket::MAX_LEN);
-        // SAFETY: the run is full, and gives its bucket up.
-        unsafe { (self.tree).attach(end, bound, || run.unload().expect("the run is full")) }?;
+        self.tree.ensure_room_to_attach()?;
+        let bucket = run.unload().expect("the run is full");
+        // SAFETY: the run was full, and has given its bucket up.
+        unsafe { self.tree.attach(end, bound, bucket, bucket::MAX_LEN) };
         self.bounds[end as usize] = [Key::MIN, Key::MAX][end as usize];
         self.worst_run = End::Worst;
         Ok(())

@@ -3,11 +3,16 @@
 //! Taking an end only narrows the range in use. A new item widens it downward where it can, so a
 //! full run starts at slot 0, as the tree's buckets do.
 
-use super::bucket::{Bucket, MAX_LEN};
+use super::bucket::{Bucket, MAX_LEN, MIN_LEN};
 use super::{Age, End, Item, Key};
 use crate::kernels::{Place, Simd};
 use std::ops::Range;
 use std::ptr::NonNull;
+
+/// How many items a spill moves. Those that stay keep the next pops from undoing it.
+pub const SPILL_LEN: usize = MAX_LEN - MIN_LEN;
+/// Stamps this close are a few pushes apart.
+const RECENT: u64 = 16;
 
 pub struct Run {
     /// `None` if the run is absent. It then has no items.
@@ -127,6 +132,82 @@ impl Run {
             return false;
         }
         true
+    }
+
+    /// The end that a newest key would become, if it lies beyond one.
+    #[inline(always)]
+    fn edge_for(&self, key: Key) -> Option<End> {
+        if key.signed >= self.peek(End::Worst)?.key.signed {
+            return Some(End::Worst);
+        }
+        (key.signed < self.peek(End::Best)?.key.signed).then_some(End::Best)
+    }
+
+    /// Adds a newest item, if it lies beyond an end and the slot there is free.
+    #[inline(always)]
+    pub fn try_extend(&mut self, item: Item) -> bool {
+        let edge = self.edge_for(item.key);
+        match (edge, self.bucket_mut()) {
+            (Some(End::Worst), Some((bucket, slots))) if slots.end < MAX_LEN => {
+                bucket.set(slots.end, item);
+                self.end += 1;
+            }
+            (Some(End::Best), Some((bucket, slots))) if slots.start > 0 => {
+                bucket.set(slots.start - 1, item);
+                self.start -= 1;
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// Slides the items to suit a key that could not extend the run. Says whether it lay beyond an end.
+    #[inline(never)]
+    pub fn make_way_for(&mut self, key: Key) -> bool {
+        let edge = self.edge_for(key);
+        // Vector inserts take the fewest steps from slot 0. A nearly full run gains too little room.
+        if self.len() <= MAX_LEN - MIN_LEN / 2 {
+            self.leave_room_at(edge.unwrap_or(End::Worst));
+        }
+        edge.is_some() || self.is_empty()
+    }
+
+    /// Slides the items so that all the free slots lie at this end.
+    #[inline(never)]
+    fn leave_room_at(&mut self, end: End) {
+        if let Some((bucket, slots)) = self.bucket_mut() {
+            let start = [MAX_LEN - slots.len(), 0][end as usize];
+            bucket.shift(slots.clone(), start);
+            (self.start, self.end) = (start, start + slots.len());
+        }
+    }
+
+    /// The end of a full run that the key is near, if the item there is also recent, as in traffic
+    /// that is nearly in order.
+    pub fn growing_end(&self, key: Key) -> Option<End> {
+        let (bucket, _) = self.contents()?;
+        let end = if key > bucket.get(SPILL_LEN).key {
+            End::Worst
+        } else {
+            (key < bucket.get(MIN_LEN).key).then_some(End::Best)?
+        };
+        (self.peek(end)?.key.stamp.abs_diff(key.stamp) < RECENT).then_some(end)
+    }
+
+    /// Keeps a few items at this end of a full run, and moves the others to the start of `to`.
+    /// Gives the bound between them.
+    pub fn spill(&mut self, end: End, to: &mut Bucket) -> Key {
+        let (bucket, _) = self.bucket_mut().expect("the run is full");
+        let cut = [MIN_LEN, SPILL_LEN][end as usize];
+        let bound = bucket.get(cut).key;
+        let (kept, spilled) = match end {
+            End::Best => (0..cut, cut..MAX_LEN),
+            End::Worst => (cut..MAX_LEN, 0..cut),
+        };
+        to.copy_from(bucket, spilled, 0);
+        (self.start, self.end) = (kept.start, kept.end);
+        self.leave_room_at(end);
+        bound
     }
 
     #[inline(always)]

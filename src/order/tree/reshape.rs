@@ -115,27 +115,30 @@ impl Tree {
         parent.split_child(simd, child, halves, bound);
     }
 
-    /// Adds the bucket that `take` gives at one end. `bound` is where it meets the other buckets.
+    pub fn ensure_room_to_attach(&self) -> Result<(), NoMemory> {
+        match self.is_empty() {
+            true => Ok(()),
+            false => self.ensure_spare_nodes(),
+        }
+    }
+
+    /// Adds a bucket at one end, after `ensure_room_to_attach`. `bound` is where it meets the others.
     ///
     /// # Safety
-    /// The bucket must be from the tree's pool, full, and the tree's alone from now on.
-    pub unsafe fn attach(
-        &mut self,
-        end: End,
-        bound: Key,
-        take: impl FnOnce() -> NonNull<Bucket>,
-    ) -> Result<(), NoMemory> {
+    /// The bucket must be from the tree's pool, and the tree's alone from now on. Its items must be
+    /// its first `len`.
+    #[inline(never)]
+    pub unsafe fn attach(&mut self, end: End, bound: Key, bucket: NonNull<Bucket>, len: usize) {
+        let link = Link::to_bucket(bucket, len);
         if self.is_empty() {
-            self.root = Link::to_bucket(take(), MAX_LEN);
-            return Ok(());
+            self.root = link;
+            return;
         }
-        self.ensure_spare_nodes()?;
         let parent = self.parent_with_room(|node| child_at(node, end));
         let child = child_at(parent, end);
         let mut halves = [parent.children()[child]; 2];
-        halves[end as usize] = Link::to_bucket(take(), MAX_LEN);
+        halves[end as usize] = link;
         dispatch!(self.level, simd => parent.split_child(simd, child, halves, bound));
-        Ok(())
     }
 
     /// The parent of the bucket that `pick` leads to, able to lose a child. The tree must have
