@@ -42,12 +42,14 @@ fn capacity_of(segments: u32) -> usize {
     ((((4 + u64::from(segments % 4)) << (segments / 4)) - 4) * FIRST_SEGMENT as u64) as usize
 }
 
-/// The inverse of `capacity_of`: a number's length and its first three bits count quarters of doublings.
+/// The inverse of `capacity_of`: a float's exponent and the next two bits count quarters of doublings.
 #[inline(always)]
 fn segment_of(index: Index) -> usize {
-    let place = u64::from(index) + 4 * FIRST_SEGMENT as u64;
-    let shift = place.ilog2() - 2;
-    (4 * u64::from(shift - FIRST_SEGMENT.ilog2()) + (place >> shift) - 4) as usize
+    let quarters = |index: Index| {
+        let place = i64::from(index) + 4 * FIRST_SEGMENT as i64;
+        ((place as f64).to_bits() >> (f64::MANTISSA_DIGITS - 3)) as usize
+    };
+    quarters(index) - quarters(0)
 }
 
 impl<T: Slot> Slab<T> {
