@@ -8,9 +8,7 @@ use crate::memory::prefetch;
 use crate::order::{Age, End, Item, Order, Word};
 use crate::types::Entry;
 
-/// How many priorities ahead a batch is fetched, so that memory works while admissions are made.
-const READ_AHEAD: usize = 512;
-/// With more hopefuls than this in a block, payloads are worth fetching ahead too.
+/// With more hopefuls than this in a block, payloads are worth fetching ahead.
 const DENSE: u32 = 2;
 
 pub enum Shortcut {
@@ -153,7 +151,6 @@ impl Queue {
         let mut refused = 0;
         if let Some(worst) = self.worst_if_full() {
             for block in priorities.as_chunks::<SLOTS>().0 {
-                prefetch(block.as_ptr().wrapping_add(READ_AHEAD), size_of_val(block));
                 match kernels::below_unsigned(simd, block, worst.key.priority()) {
                     0 => refused += SLOTS,
                     hopeful => return (refused, hopeful),
