@@ -2,7 +2,8 @@
 //!
 //! Keys below `bounds[Best]` are in the best run, keys from `bounds[Worst]` on in the worst run, and
 //! the rest in the tree. An end is sorted only once it is read, and a run that overflows goes back
-//! into the tree, so an end that nobody reads costs nothing.
+//! into the tree, so an end that nobody reads costs nothing. A run that ordered traffic grows stays,
+//! and spills its inner part.
 //!
 //! Invariants:
 //! - The bound of an absent run leaves it no keys.

@@ -1,7 +1,7 @@
 //! A run: a bucket at one end of the order, whose items lie sorted, best first.
 //!
-//! Taking an end only narrows the range in use. A new item widens it downward where it can, so a
-//! full run starts at slot 0, as the tree's buckets do.
+//! Taking an end only narrows the range in use. A new item widens it, downward where it can, unless
+//! it extends an end. A full run starts at slot 0, as the tree's buckets do.
 
 use super::bucket::{Bucket, MAX_LEN, MIN_LEN};
 use super::{Age, End, Item, Key};

@@ -5,12 +5,14 @@ use crate::memory::Allocator;
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-const SHAPES: [fn(&mut fastrand::Rng, u64) -> u64; 8] = [
+const SHAPES: [fn(&mut fastrand::Rng, u64) -> u64; 10] = [
     |rng, _| rng.u64(..),
     |rng, _| rng.u64(..8),
     |rng, _| rng.u64(..3000),
     |_, step| step,
     |_, step| !step,
+    |rng, step| step + rng.u64(..12),
+    |rng, step| !(step + rng.u64(..12)),
     |_, _| u64::MAX,
     |rng, _| (rng.u64(..4) << 62) + rng.u64(..1000),
     |rng, _| rng.u64(..) >> rng.u32(..64),
@@ -91,6 +93,6 @@ fn expect_next<'a>(keys: &mut impl Iterator<Item = &'a Key>, item: Item) -> Cont
 #[test]
 fn order_matches_a_btree() {
     for level in Level::available() {
-        (0..24).for_each(|seed| run_trace(level, seed));
+        (0..3 * SHAPES.len() as u64).for_each(|seed| run_trace(level, seed));
     }
 }
