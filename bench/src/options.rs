@@ -19,7 +19,7 @@ pub struct Options {
     /// Only these sizes
     #[arg(short, long = "size", value_name = "M,N", value_delimiter = ',')]
     pub sizes: Vec<usize>,
-    /// Trials in each cell [default: 5, or fewer for large queues]
+    /// Trials in each cell [default: 11, or fewer for large queues]
     #[arg(short, long, value_parser = clap::value_parser!(u16).range(1..))]
     pub repeats: Option<u16>,
     /// Time the library alone, wherever the results file has the rivals' figures

@@ -64,8 +64,9 @@ pub fn quantile(values: &mut [f64], fraction: f64) -> f64 {
         .1
 }
 
-/// A rival this far behind the best whole-job one decides no ratio, and gets no further trial.
-const OUT_OF_THE_RACE: f64 = 1.7;
+/// A rival this far behind the best whole-job one decides no ratio, and gets no further trial. A busy
+/// neighbour can slow a trial by nearly 2x, which must not put a contender out.
+const OUT_OF_THE_RACE: f64 = 2.5;
 
 pub fn race(
     contestants: &[Contestant],

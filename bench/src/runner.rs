@@ -89,9 +89,9 @@ impl<'a> Runner<'a> {
         match (self.options.repeats, size) {
             _ if self.options.check => 1,
             (Some(repeats), _) => repeats.into(),
-            (None, ..200_000) => 5,
-            (None, ..10_000_000) => 3,
-            (None, _) => 1,
+            (None, ..200_000) => 11,
+            (None, ..10_000_000) => 5,
+            (None, _) => 2,
         }
     }
 
