@@ -73,7 +73,7 @@ pub enum Suite {
     Latency,
     /// From 100,000 to 10 million entries
     Growth,
-    /// Inputs that the library is not tuned to
+    /// Other distributions and sizes, which are not for tuning
     HeldOut,
     /// Time nothing; draw the plain suite's figures from the results file
     Chart,

@@ -112,16 +112,19 @@ impl Order {
     }
 
     /// Ordered traffic only extends a run, which takes no shift. In any other the test for that would
-    /// often be mispredicted, so after a miss it rests.
+    /// often be mispredicted, so after a miss it rests. On one item it could not miss.
     #[inline(always)]
     fn try_extend(&mut self, run: End, item: Item) -> bool {
         let run = &mut self.runs[run as usize];
         if self.extend_after > 0 {
             self.extend_after -= 1;
-        } else if run.try_extend(item) {
-            return true;
-        } else if !run.make_way_for(item.key) {
-            self.extend_after = u8::MAX;
+        } else if run.len() > 1 {
+            if run.try_extend(item) {
+                return true;
+            }
+            if !run.make_way_for(item.key) {
+                self.extend_after = u8::MAX;
+            }
         }
         false
     }

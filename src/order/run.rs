@@ -161,15 +161,17 @@ impl Run {
         true
     }
 
-    /// Slides the items to suit a key that could not extend the run. Says whether it lay beyond an end.
+    /// Slides the items to suit a key that could not extend the run. Says whether the next may.
     #[inline(never)]
     pub fn make_way_for(&mut self, key: Key) -> bool {
         let edge = self.edge_for(key);
-        // Vector inserts take the fewest steps from slot 0. A nearly full run gains too little room.
-        if self.len() <= MAX_LEN - MIN_LEN / 2 {
-            self.leave_room_at(edge.unwrap_or(End::Worst));
+        // Sliding gains a nearly full run too little room. A full one is about to spill.
+        if self.len() > MAX_LEN - MIN_LEN / 2 {
+            return edge.is_some() && self.len() == MAX_LEN;
         }
-        edge.is_some() || self.is_empty()
+        // Other inserts take the fewest steps from slot 0.
+        self.leave_room_at(edge.unwrap_or(End::Worst));
+        edge.is_some()
     }
 
     /// Slides the items so that all the free slots lie at this end.

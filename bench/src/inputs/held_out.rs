@@ -1,4 +1,5 @@
-//! Inputs that the library is not tuned to: they show whether its speed carries over.
+//! Inputs outside the plain suite: they show whether speed carries over. The library has a path for
+//! ordered traffic, and is not tuned to the rest.
 
 use std::path::Path;
 
