@@ -188,6 +188,20 @@ static void on_ready_follows_each_new_best_and_the_close(void) {
     CHECK(sbpq_close(q) == SBPQ_OK && was_signalled());
 }
 
+/* The header allows it, but an event loop would pay a system call for each push. */
+static void on_ready_stays_quiet_while_the_best_is_the_same(void) {
+    sbpq_entry out;
+    size_t count;
+    uint8_t admitted;
+    start(8);
+    CHECK(push(q, 10, 'A') == SBPQ_OK && was_signalled());
+    CHECK_OK(push(q, 10, 'B'));
+    CHECK_OK(sbpq_reprioritize(q, push_for_id(q, 30, 'C'), 20));
+    CHECK_OK(sbpq_push_displace(q, 20, NULL, &out, &count));
+    CHECK_OK(sbpq_push_many(q, (uint64_t[]){20}, (void *[]){NULL}, 1, &admitted));
+    CHECK(!was_signalled());
+}
+
 static void pop_the_new_entry(void) { CHECK_EQ(pop(q).id, new_id); }
 
 static void on_ready_may_call_the_queue(void) {
@@ -222,6 +236,23 @@ static void remove_if_asks_once_and_drops_afterwards(void) {
     for (uint64_t i = 0; i < COUNT(asked); i += 2) CHECK_EQ(NUMBER(pop(q).payload), i);
 }
 
+static int32_t push_and_pop_in_vain(void *queue, const sbpq_entry *entry) {
+    sbpq_entry out;
+    CHECK_EQ(sbpq_push(queue, 0, NULL), SBPQ_BUSY);
+    CHECK_EQ(sbpq_pop(queue, &out), SBPQ_BUSY);
+    return entry->priority == 1;
+}
+
+/* Without on_ready, which the fixture sets, plain calls take a shortcut. */
+static void a_predicate_cannot_take_the_plain_shortcut(void) {
+    sbpq_queue *queue = create(8, (sbpq_options){.flags = fixture.mode});
+    CHECK_OK(sbpq_push(queue, 1, NULL));
+    CHECK_OK(sbpq_push(queue, 2, NULL));
+    CHECK_OK(sbpq_remove_if(queue, push_and_pop_in_vain, queue, NULL));
+    CHECK(sbpq_len(queue) == 1 && pop(queue).priority == 2);
+    sbpq_free(queue);
+}
+
 int main(int argc, char **argv) {
     RUN_IN_BOTH_MODES(ownership_differs_by_error_path);
     RUN_IN_BOTH_MODES(drop_is_on_drop_and_then_the_destructor);
@@ -232,7 +263,9 @@ int main(int argc, char **argv) {
     RUN_IN_BOTH_MODES(trim_from_a_callback_spares_waiting_victims);
     RUN_IN_BOTH_MODES(free_shows_callbacks_an_empty_closed_queue);
     RUN_IN_BOTH_MODES(on_ready_follows_each_new_best_and_the_close);
+    RUN_IN_BOTH_MODES(on_ready_stays_quiet_while_the_best_is_the_same);
     RUN_IN_BOTH_MODES(on_ready_may_call_the_queue);
     RUN_IN_BOTH_MODES(remove_if_asks_once_and_drops_afterwards);
+    RUN_IN_BOTH_MODES(a_predicate_cannot_take_the_plain_shortcut);
     return 0;
 }
