@@ -145,6 +145,16 @@ fn producers_and_a_consumer_take_turns_at_one_place() {
 }
 
 #[test]
+fn a_pop_wakes_a_push_while_another_pop_sleeps() {
+    check(1, |queue| {
+        let pops = [(); 2].map(|()| queue.spawn(|queue| queue.take(SBPQ_FOREVER).unwrap()));
+        queue.put(1);
+        queue.put_waiting(2, 0, 1).unwrap();
+        assert_eq!(pops.map(|pop| pop()).iter().sum::<u64>(), 3);
+    });
+}
+
+#[test]
 fn a_light_push_does_not_wait_behind_a_heavy_one() {
     check(9, |queue| {
         queue.set_max_weight(3);

@@ -24,6 +24,14 @@ fn is_plain(item: &Item) -> bool {
     record_of(*item).is_none()
 }
 
+#[inline(always)]
+fn prefetch_payloads(payloads: &[Word], block_start: usize, hopeful: u64) {
+    if hopeful.count_ones() > DENSE {
+        let ahead = payloads.as_ptr().wrapping_add(block_start + 2 * SLOTS);
+        prefetch(ahead, size_of::<[Word; SLOTS]>());
+    }
+}
+
 impl Queue {
     /// Must follow whatever lowers a limit, closes the queue or adds weight beyond 1.
     #[inline(always)]
@@ -118,12 +126,7 @@ impl Queue {
             let (refused, hopeful) = self.next_hopefuls(simd, &priorities[done..]);
             let block = SLOTS.min(priorities.len() - done - refused);
             done += refused;
-            if hopeful.count_ones() > DENSE {
-                prefetch(
-                    payloads.as_ptr().wrapping_add(done + 2 * SLOTS),
-                    size_of::<[Word; SLOTS]>(),
-                );
-            }
+            prefetch_payloads(payloads, done, hopeful);
             let mut pushed = 0;
             for slot in slots_of(hopeful) {
                 let (priority, payload) = (priorities[done + slot], payloads[done + slot]);
