@@ -100,6 +100,31 @@ static void no_memory_ends_a_batch_and_the_admitted_stay(void) {
     for (size_t i = 0; i < taken; i++) CHECK_EQ(NUMBER(pop(q).payload), i);
 }
 
+static void no_memory_counts_the_refusals_before_it(void) {
+    enum { LENGTH = 6000 };
+    static uint64_t priorities[LENGTH];
+    static void *payloads[LENGTH];
+    static uint8_t admitted[LENGTH];
+    const size_t gaps[] = {3, 150}; /* refusals within a vector block, and whole blocks of them */
+    for (size_t g = 0; g < COUNT(gaps); g++) {
+        size_t gap = gaps[g], stopped = 0;
+        for (size_t i = 0; i < LENGTH; i++) priorities[i] = (i + 1) % gap ? 9999 : i * 7 % 100;
+        for (size_t capacity = 64; capacity < 200; capacity++) {
+            start(capacity);
+            for (size_t i = 0; i < capacity; i++) CHECK_OK(push(q, 1000 + i, 0));
+            CHECK_OK(sbpq_trim(q));
+            ledger_fail_from_now(&fixture.memory);
+            sbpq_status status = sbpq_push_many(q, priorities, payloads, 40 * gap, admitted);
+            size_t taken = 0;
+            for (size_t i = 0; i < 40 * gap; i++) taken += admitted[i];
+            CHECK_EQ(status, taken < 40 ? SBPQ_NO_MEMORY : SBPQ_OK);
+            CHECK_EQ(stats_of(q).rejected_full, (taken + (taken < 40)) * (gap - 1));
+            stopped += taken < 40;
+        }
+        CHECK(stopped > 0);
+    }
+}
+
 static void pop_up_to_takes_only_what_is_due(void) {
     sbpq_entry out[4];
     size_t count = 9;
@@ -173,6 +198,7 @@ int main(int argc, char **argv) {
     RUN_IN_BOTH_MODES(admitted_is_optional_only_when_nothing_is_dropped);
     RUN_IN_BOTH_MODES(close_ends_a_batch_and_admitted_says_where);
     RUN_IN_BOTH_MODES(no_memory_ends_a_batch_and_the_admitted_stay);
+    RUN_IN_BOTH_MODES(no_memory_counts_the_refusals_before_it);
     RUN_IN_BOTH_MODES(pop_up_to_takes_only_what_is_due);
     RUN_IN_BOTH_MODES(pop_many_has_no_limit);
     RUN_IN_BOTH_MODES(list_pages_with_after_inside_out);
