@@ -8,6 +8,9 @@ use crate::memory::prefetch;
 use crate::order::{Age, End, Item, Order, Word};
 use crate::types::Entry;
 
+/// How many priorities ahead a batch is fetched while admissions are made. A stretch of refusals is
+/// left to the CPU's own prefetcher, which such hints slow down.
+const READ_AHEAD: usize = 512;
 /// With more hopefuls than this in a block, payloads are worth fetching ahead.
 const DENSE: u32 = 2;
 
@@ -156,7 +159,10 @@ impl Queue {
             for block in priorities.as_chunks::<SLOTS>().0 {
                 match kernels::below_unsigned(simd, block, worst.key.priority()) {
                     0 => refused += SLOTS,
-                    hopeful => return (refused, hopeful),
+                    hopeful => {
+                        prefetch(block.as_ptr().wrapping_add(READ_AHEAD), size_of_val(block));
+                        return (refused, hopeful);
+                    }
                 }
             }
         }
