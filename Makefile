@@ -97,7 +97,7 @@ install: all
 		$(fill_in) "packaging/$${file##*/}.in" >"$(lib)/$$file" || exit; done
 
 install-strip: install
-	$(STRIP) -x "$(shared_dir)/$(shared)"
+	$(STRIP) $(if $(findstring darwin,$(machine)),-x,--strip-unneeded) "$(shared_dir)/$(shared)"
 
 header:
 	SBPQ_UPDATE_HEADER=1 $(CARGO) test --test header
