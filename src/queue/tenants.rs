@@ -291,6 +291,7 @@ impl Tenants {
             rejected_full: share.tally.rejected_full,
             rejected_quota: share.tally.rejected_quota,
             evicted: share.tally.evicted,
+            ..TenantStats::default()
         }
     }
 
