@@ -8,6 +8,11 @@
     (&(sbpq_push_options){.struct_size = sizeof(sbpq_push_options), __VA_ARGS__})
 #define AT_SEQUENCE(number) PUSH_OPTIONS(.flags = SBPQ_AT_SEQUENCE, .sequence = (number))
 
+#if HEADER_HAS_0_2
+#define POP_OPTIONS(...) (&(sbpq_pop_options){.struct_size = sizeof(sbpq_pop_options), __VA_ARGS__})
+#define BATCH_OF(...) (&(sbpq_batch){.struct_size = sizeof(sbpq_batch), __VA_ARGS__})
+#endif
+
 static inline sbpq_queue *create(size_t capacity, sbpq_options options) {
     sbpq_queue *queue = NULL;
     options.struct_size = sizeof options;
@@ -19,8 +24,11 @@ static inline sbpq_queue *create(size_t capacity, sbpq_options options) {
 static inline sbpq_stats stats_of(const sbpq_queue *queue) {
     sbpq_stats stats = {.struct_size = sizeof stats};
     CHECK_OK(sbpq_get_stats(queue, &stats));
-    CHECK_EQ(stats.admitted, stats.len + stats.popped + stats.evicted + stats.cancelled +
-                                 stats.removed + stats.cleared);
+    uint64_t gone = stats.popped + stats.evicted + stats.cancelled + stats.removed + stats.cleared;
+#if HEADER_HAS_0_2
+    gone += stats.expired + stats.replaced;
+#endif
+    CHECK_EQ(stats.admitted, stats.len + gone);
     return stats;
 }
 

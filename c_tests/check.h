@@ -13,6 +13,9 @@
 
 #include "sbpq.h"
 
+/* The suite is also compiled against the header of 0.1, which lacks what this guards. */
+#define HEADER_HAS_0_2 (SBPQ_VERSION_MAJOR > 0 || SBPQ_VERSION_MINOR >= 2)
+
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define PAYLOAD(number) ((void *)(uintptr_t)(number))
 #define NUMBER(payload) ((uint64_t)(uintptr_t)(payload))

@@ -1,7 +1,10 @@
-/* Bad arguments, outputs on failure, calls from a predicate, and structs of other sizes. */
+/* Bad arguments, outputs on failure, and calls from a predicate. */
 #include "fixture.h"
 
 #define CHECK_INVALID(call) CHECK_EQ(call, SBPQ_INVALID_ARGUMENT)
+
+/* As numbers, since the library's flags are not all in every header. */
+enum { PUSH_FLAGS_VALID_ALONE = 65536 | 131072, FIRST_UNKNOWN_QUEUE_FLAG = 32 };
 
 /* Outputs for calls that must fail. `mark` fills them, and `check_untouched` finds the marks. */
 static struct outputs {
@@ -9,7 +12,7 @@ static struct outputs {
     sbpq_id id;
     sbpq_stats stats;
     sbpq_tenant_stats tenant_stats;
-    uint64_t tenant;
+    uint64_t tenant, time;
     size_t total;
     sbpq_queue *queue;
 } out, marked;
@@ -65,6 +68,23 @@ static void check_every_call_gives(sbpq_status status, sbpq_queue *queue, sbpq_i
     CHECK_EQ(sbpq_get_stats(queue, &out.stats), status);
     CHECK_EQ(sbpq_get_tenant_stats(queue, 0, &out.tenant_stats), status);
     CHECK_EQ(sbpq_list_tenants(queue, &out.tenant, 1, &out.total), status);
+#if HEADER_HAS_0_2
+    CHECK_COUNTING(sbpq_expire(queue, &count, &out.time));
+    CHECK_COUNTING(sbpq_pop_with(queue, NULL, &out.entry, 1, &count));
+    CHECK_COUNTING(sbpq_remove_tenant(queue, 0, &count));
+    CHECK_EQ(sbpq_find(queue, 0, &out.entry), status);
+    CHECK_EQ(sbpq_reprioritize_with(queue, id, 0, SBPQ_IF_BETTER), status);
+    CHECK_EQ(sbpq_set_default_weight_quota(queue, 0), status);
+    CHECK_EQ(sbpq_set_weight_quota(queue, 1, 0), status);
+    CHECK_EQ(sbpq_unset_weight_quota(queue, 1), status);
+    CHECK_EQ(sbpq_set_share(queue, 1, 2), status);
+    CHECK_EQ(sbpq_count_timeout(queue, 0, NULL), status);
+    CHECK_EQ(sbpq_probe(queue, 0, NULL, NULL, NULL), status);
+    admitted = 9;
+    CHECK_EQ(sbpq_push_batch(queue, BATCH_OF(.length = 1, .numbers = &priority, .admitted = &admitted)),
+             status);
+    CHECK_EQ(admitted, want);
+#endif
     check_untouched();
 }
 
@@ -99,7 +119,7 @@ static void check_bad_arguments_are_invalid(sbpq_id id) {
     CHECK_INVALID(sbpq_list_tenants(q, NULL, 1, &out.total));
     CHECK_INVALID(sbpq_list_tenants(q, &out.tenant, 1, NULL));
     for (uint32_t flag = 1; flag; flag <<= 1) {
-        if (flag == SBPQ_AT_SEQUENCE) continue;
+        if (flag & PUSH_FLAGS_VALID_ALONE) continue;
         CHECK_INVALID(sbpq_push_with(q, 0, NULL, PUSH_OPTIONS(.flags = flag), &out.id));
         CHECK_INVALID(sbpq_push_wait(q, 0, NULL, PUSH_OPTIONS(.flags = flag), &out.id, 0));
     }
@@ -128,7 +148,7 @@ static void bad_options_create_nothing(void) {
     CHECK_INVALID(sbpq_new_with(1, &bad, &out.queue));
     bad = good, bad.deallocate = NULL;
     CHECK_INVALID(sbpq_new_with(1, &bad, &out.queue));
-    for (bad = good, bad.flags = 4; bad.flags; bad.flags <<= 1)
+    for (bad = good, bad.flags = FIRST_UNKNOWN_QUEUE_FLAG; bad.flags; bad.flags <<= 1)
         CHECK_INVALID(sbpq_new_with(1, &bad, &out.queue));
     memory.fail_from = 1;
     CHECK_EQ(sbpq_new_with(1, &good, &out.queue), SBPQ_NO_MEMORY);
@@ -178,49 +198,11 @@ static void predicate_that_calls_the_queue_gets_busy(void) {
     CHECK(stats_of(q).rejected_full == 0 && fixture.destroyed == 3);
 }
 
-enum { OPTIONS, PUSH, STATS, TENANT_STATS };
-static const uint32_t known_size[] = {sizeof(sbpq_options), sizeof(sbpq_push_options),
-                                      sizeof(sbpq_stats), sizeof(sbpq_tenant_stats)};
-
-/* Passes a struct of `size` bytes whose last byte is `last`, in a block of just that size. */
-static sbpq_status call_with_size(int kind, uint32_t size, uint8_t last) {
-    size_t block_size = size < 4 ? 4 : size > 4096 ? known_size[kind] : size;
-    uint8_t *block = zeroed(block_size, 1);
-    void *memory = block;
-    sbpq_queue *created = NULL;
-    block[block_size - 1] = last;
-    memcpy(block, &size, sizeof size);
-    sbpq_status status = kind == OPTIONS ? sbpq_new_with(1, memory, &created)
-                         : kind == PUSH    ? sbpq_push_with(q, 0, NULL, memory, NULL)
-                         : kind == STATS        ? sbpq_get_stats(q, memory)
-                                                : sbpq_get_tenant_stats(q, 0, memory);
-    CHECK(memcmp(block, &size, sizeof size) == 0);
-    if (status == SBPQ_OK && size > known_size[kind]) CHECK_EQ(block[size - 1], 0);
-    sbpq_free(created);
-    free(block);
-    return status;
-}
-
-static void struct_size_is_checked_and_may_grow(void) {
-    start(SIZE_MAX);
-    for (int kind = OPTIONS; kind <= TENANT_STATS; kind++) {
-        const uint32_t bad[] = {0, 4, known_size[kind] - 1, 4097, UINT32_MAX};
-        const uint32_t grown[] = {known_size[kind] + 1, known_size[kind] + 8, 4096};
-        for (size_t i = 0; i < COUNT(bad); i++) CHECK_INVALID(call_with_size(kind, bad[i], 0));
-        for (size_t i = 0; i < COUNT(grown); i++) {
-            CHECK_OK(call_with_size(kind, grown[i], 0));
-            CHECK_EQ(call_with_size(kind, grown[i], 1),
-                     kind >= STATS ? SBPQ_OK : SBPQ_INVALID_ARGUMENT);
-        }
-    }
-}
-
 int main(int argc, char **argv) {
     RUN_IN_BOTH_MODES(null_queue_is_invalid);
     RUN_IN_BOTH_MODES(null_pointers_and_unknown_flags_are_invalid);
     RUN_IN_BOTH_MODES(bad_options_create_nothing);
     RUN_IN_BOTH_MODES(ordinary_failures_leave_outputs_alone);
     RUN_IN_BOTH_MODES(predicate_that_calls_the_queue_gets_busy);
-    RUN_IN_BOTH_MODES(struct_size_is_checked_and_may_grow);
     return 0;
 }

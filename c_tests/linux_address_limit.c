@@ -3,6 +3,8 @@
 
 #include <sys/resource.h>
 
+enum { SMALL_LIMIT = 48 << 20, LARGE_LIMIT = 160 << 20 };
+
 static uint64_t priority_of(uint64_t number) { return number * 2654435761u % 1000003; }
 
 static void check_queue_outlives_its_memory(int with_records) {
@@ -46,9 +48,26 @@ static void new_gives_null_when_nothing_is_left(void) {
     while (made) sbpq_free(queues[--made]);
 }
 
+static void half_of_the_address_space_is_unusable(void) {
+    sbpq_queue *queue = sbpq_new(SIZE_MAX, NULL);
+    sbpq_id id;
+    for (int round = 0; round < 2; round++) { /* the second finds what the first has left behind */
+        for (uint64_t i = 0; sbpq_push_with(queue, i, NULL, NULL, &id) == SBPQ_OK;) i++;
+        CHECK_BELOW(LARGE_LIMIT / 10 * 8, stats_of(queue).memory_bytes);
+        CHECK_OK(sbpq_clear(queue));
+        CHECK_OK(sbpq_trim(queue));
+    }
+    sbpq_free(queue);
+}
+
+static void limit_address_space(rlim_t bytes) {
+    CHECK_EQ(setrlimit(RLIMIT_AS, &(struct rlimit){bytes, bytes}), 0);
+}
+
 int main(int argc, char **argv) {
-    const struct rlimit limit = {48 << 20, 48 << 20};
-    CHECK_EQ(setrlimit(RLIMIT_AS, &limit), 0);
+    limit_address_space(LARGE_LIMIT);
+    RUN(half_of_the_address_space_is_unusable);
+    limit_address_space(SMALL_LIMIT);
     RUN(plain_entries_outlive_the_address_space);
     RUN(ids_and_tenants_outlive_the_address_space);
     RUN(new_gives_null_when_nothing_is_left);

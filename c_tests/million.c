@@ -41,25 +41,6 @@ static void popped_entries_keep_memory(void) {
     check_flat(push_and_pop);
 }
 
-static void push_for_a_new_tenant(uint64_t step) {
-    int refused = step >= 100 && step % 2;
-    CHECK_EQ(push_for(q, refused ? UINT64_MAX : MILLION - step, 0, step + 1),
-             refused ? SBPQ_FULL : SBPQ_OK);
-}
-
-static void tenant_state_grows_or_leaks(void) {
-    start_with(100, SBPQ_QUOTA_EVICTS);
-    CHECK_OK(sbpq_set_default_quota(q, 2));
-    check_flat(push_for_a_new_tenant);
-    CHECK_EQ(known_tenants(q), 101);
-    ledger_fail_from_now(&fixture.memory);
-    CHECK_OK(sbpq_set_capacity(q, SIZE_MAX));
-    uint64_t tenant = 2 * MILLION;
-    while (push_for(q, 0, 0, tenant) == SBPQ_OK) tenant++;
-    CHECK_EQ(known_tenants(q), sbpq_len(q) + 1);
-    CHECK_EQ(tenant_stats_of(q, tenant).admitted, 0);
-}
-
 /* Keeps one entry in a hundred, so every node is thinned and none is emptied. */
 static void thinned_nodes_keep_memory(void) {
     static sbpq_id ids[WARM_UP];
@@ -123,7 +104,6 @@ int main(int argc, char **argv) {
     RUN(cancelled_entries_keep_memory);
     RUN(evicted_entries_keep_memory);
     RUN(popped_entries_keep_memory);
-    RUN(tenant_state_grows_or_leaks);
     RUN(thinned_nodes_keep_memory);
     RUN(cancel_scans_equal_priorities);
     RUN(own_worst_is_found_by_a_scan);

@@ -106,7 +106,7 @@ static void refusals_are_counted_apart_per_tenant(void) {
     CHECK_OK(push(q, 30, 'C'));
     for (int i = 0; i < 5; i++) CHECK_EQ(push_for(q, 0, 'X', 1), SBPQ_OVER_QUOTA);
     for (int i = 0; i < 3; i++) CHECK_EQ(push_for(q, 99, 'X', 2), SBPQ_FULL);
-    for (int i = 0; i < 2; i++) CHECK_EQ(push_for(q, 99, 'X', 3), SBPQ_FULL); /* never known */
+    for (int i = 0; i < 2; i++) CHECK_EQ(push_for(q, 99, 'X', 3), SBPQ_FULL);
     CHECK_EQ(push(q, 99, 'X'), SBPQ_FULL);
     CHECK_OK(push_for(q, 0, 'D', 2));
     sbpq_tenant_stats zero = tenant_stats_of(q, 0), one = tenant_stats_of(q, 1),
@@ -114,27 +114,8 @@ static void refusals_are_counted_apart_per_tenant(void) {
     CHECK(stats_of(q).rejected_quota == 5 && stats_of(q).rejected_full == 6);
     CHECK(one.rejected_quota == 5 && one.rejected_full == 0 && one.admitted == 1);
     CHECK(two.rejected_quota == 0 && two.rejected_full == 3 && two.admitted == 2);
+    CHECK_EQ(tenant_stats_of(q, 3).rejected_full, 2);
     CHECK(zero.rejected_full == 1 && zero.admitted == 1 && zero.evicted == 1 && zero.len == 0);
-}
-
-static void idle_tenant_without_a_quota_is_forgotten(void) {
-    start(4);
-    CHECK_OK(sbpq_set_default_quota(q, 3));
-    CHECK_OK(sbpq_set_quota(q, 1, 3));
-    for (uint64_t tenant = 0; tenant < 3; tenant++) CHECK_OK(push_for(q, 1, 'A', tenant));
-    CHECK_EQ(known_tenants(q), 3);
-    CHECK_TEXT(drained(), "AAA");
-    CHECK_EQ(known_tenants(q), 2);
-    CHECK_EQ(tenant_stats_of(q, 0).admitted, 1);
-    CHECK_EQ(tenant_stats_of(q, 1).admitted, 1);
-    CHECK_OK(sbpq_unset_quota(q, 1));
-    CHECK_EQ(known_tenants(q), 1);
-    for (uint64_t tenant = 1; tenant < 4; tenant++) {
-        sbpq_tenant_stats stats = tenant_stats_of(q, tenant),
-                          unknown = {.struct_size = sizeof unknown, .quota = 3};
-        CHECK(memcmp(&stats, &unknown, sizeof stats) == 0);
-    }
-    CHECK_EQ(tenant_stats_of(q, 0).admitted, 1); /* and it inherits nothing from the forgotten */
 }
 
 static void tenant_that_evicts_its_only_entry_stays_known(void) {
@@ -169,7 +150,6 @@ int main(int argc, char **argv) {
     RUN_IN_BOTH_MODES(displace_hands_back_a_quota_victim);
     RUN_IN_BOTH_MODES(own_worst_follows_reprioritize_and_cancel);
     RUN_IN_BOTH_MODES(refusals_are_counted_apart_per_tenant);
-    RUN_IN_BOTH_MODES(idle_tenant_without_a_quota_is_forgotten);
     RUN_IN_BOTH_MODES(tenant_that_evicts_its_only_entry_stays_known);
     RUN_IN_BOTH_MODES(list_tenants_gives_the_total_and_what_fits);
     return 0;

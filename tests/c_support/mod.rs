@@ -81,15 +81,20 @@ pub static LEVELS: LazyLock<Vec<String>> = LazyLock::new(|| {
 
 /// The C compiler, with every warning an error and the header in reach.
 pub fn compiler() -> Command {
+    compiler_for(&project_path("include"))
+}
+
+fn compiler_for(headers: &Path) -> Command {
     static TOOL: LazyLock<cc::Tool> = LazyLock::new(|| {
         let host = run_tool(Command::new("rustc").args(["--print", "host-tuple"]));
         let mut build = cc::Build::new();
         build.host(host.trim()).target(host.trim());
         build.opt_level(1).debug(true).cargo_metadata(false);
-        build.include(project_path("include")).get_compiler()
+        build.get_compiler()
     });
     let mut command = TOOL.to_command();
     command.args(["-Wall", "-Wextra", "-Werror", "-pedantic"]);
+    command.arg("-I").arg(headers);
     command
 }
 
@@ -101,8 +106,13 @@ pub struct Program {
 
 impl Program {
     pub fn compile(source: &Path) -> Self {
+        Self::compile_against(source, &project_path("include"))
+    }
+
+    /// Compiles with the `sbpq.h` of this folder.
+    pub fn compile_against(source: &Path, headers: &Path) -> Self {
         let folder = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-        let mut command = compiler();
+        let mut command = compiler_for(headers);
         command.args(["-std=c99", "-pthread"]).arg(source);
         command.args(words_of("SBPQ_TEST_CFLAGS"));
         command.arg("-o").arg(folder.path().join("program"));
