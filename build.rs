@@ -1,9 +1,14 @@
 //! Generates the C header into OUT_DIR. `tests/header.rs` compares it with the committed one.
 
-use std::path::Path;
-use std::{env, error::Error, fs};
+#[cfg(not(feature = "capi"))]
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+}
 
-fn main() -> Result<(), Box<dyn Error>> {
+#[cfg(feature = "capi")]
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    use std::{env, fs, path::Path};
+
     for input in [
         "cbindgen.toml",
         "src/ffi",

@@ -1,0 +1,378 @@
+//! Pushes. Each stores its value first, and takes it back if the rules refuse it.
+
+use super::sink::Sink;
+use super::store::Store;
+use super::{Entry, Id, Push, PushError, Pushed, Queue, Refusal, Reporting, Ticket};
+use crate::batch::{self, Direction, Items, Number};
+use crate::kernels::call_on_level;
+use crate::memory::NoMemory;
+use crate::order::Word;
+use crate::rules::{self, Admitted, Outcome, Predecessor, Queue as Rules, Request, Shortcut};
+use std::hash::Hash;
+
+/// The values of a batch. Any `FnMut(usize) -> T` will do.
+pub trait Values<T> {
+    /// Makes the value of the item at this index. It is not asked for one that is sure to be refused.
+    fn value(&mut self, index: usize) -> T;
+
+    /// The queue has taken that value. Otherwise it is dropped.
+    fn admitted(&mut self, _index: usize) {}
+}
+
+impl<T, F: FnMut(usize) -> T> Values<T> for F {
+    #[inline]
+    fn value(&mut self, index: usize) -> T {
+        self(index)
+    }
+}
+
+/// Stores the values of a batch as the filter asks for them.
+struct Storing<'a, T, K, V> {
+    store: &'a mut Store<T, K>,
+    values: &'a mut V,
+    /// Made, and neither admitted nor refused yet.
+    pending: Option<Word>,
+    admitted: usize,
+}
+
+impl<T, K, V: Values<T>> Items for Storing<'_, T, K, V> {
+    #[inline]
+    fn word(&mut self, index: usize) -> Result<Word, NoMemory> {
+        let word = self
+            .store
+            .put_plain(self.values.value(index))
+            .map_err(|_| NoMemory)?;
+        Ok(*self.pending.insert(word))
+    }
+
+    #[inline]
+    fn admitted(&mut self, index: usize) {
+        self.pending = None;
+        self.admitted += 1;
+        self.values.admitted(index);
+    }
+
+    #[inline]
+    fn refused(&mut self, _: Word) {
+        if let Some(word) = self.pending.take() {
+            // SAFETY: `word` put it, and the rules did not take it.
+            drop(unsafe { self.store.take(word, false) });
+        }
+    }
+}
+
+#[inline]
+fn try_push_plain(rules: &mut Rules, priority: u64, word: Word) -> Shortcut {
+    call_on_level!(rules.level(), |simd,
+                                   rules: &mut Rules,
+                                   priority: u64,
+                                   word: Word|
+     -> Shortcut {
+        rules.try_push_plain(simd, priority, word)
+    })
+}
+
+#[inline]
+fn try_push_with_id(rules: &mut Rules, priority: u64, word: Word) -> Option<Id> {
+    call_on_level!(rules.level(), |simd,
+                                   rules: &mut Rules,
+                                   priority: u64,
+                                   word: Word|
+     -> Option<Id> {
+        Id::new(rules.try_push_with_id(simd, priority, word)?.id)
+    })
+}
+
+impl<T, K> Queue<T, K> {
+    /// Turns what the rules said to a word into what the caller is told.
+    ///
+    /// # Safety
+    /// The word was put with this `has_id`, and `outcome` says whether the rules took it.
+    #[inline]
+    pub(super) unsafe fn settle<R>(
+        &mut self,
+        outcome: Outcome<R>,
+        word: Word,
+        has_id: bool,
+    ) -> Result<R, PushError<T, K>> {
+        // SAFETY: a word that the rules did not take is still live.
+        outcome.map_err(|reason| PushError::new(unsafe { self.store.take(word, has_id) }, reason))
+    }
+
+    /// Stores a value and its key, or says why the push ends here.
+    #[inline]
+    fn prepare(
+        &mut self,
+        request: Outcome<Request>,
+        value: T,
+        key: Option<K>,
+    ) -> Result<Request, PushError<T, K>> {
+        let request = match request {
+            Ok(request) => request,
+            Err(reason) => return Err(PushError::new((value, key), reason)),
+        };
+        match self.store.put(value, key, request.wants_id) {
+            Ok(payload) => Ok(Request { payload, ..request }),
+            Err(unstored) => Err(PushError::new(unstored, Refusal::NoMemory)),
+        }
+    }
+}
+
+#[allow(missing_docs)]
+impl<T, K, S: Sink<T, K>> Reporting<'_, T, K, S> {
+    #[inline]
+    pub fn push(mut self, priority: u64, value: T) -> Result<(), PushError<T, K>> {
+        let Queue { rules, store, .. } = &mut *self.queue;
+        if rules.refusal_threshold().is_some_and(|it| priority >= it) {
+            rules.count_refused(1);
+            return Err(PushError::new((value, None), Refusal::Full));
+        }
+        let word = match store.put_plain(value) {
+            Ok(word) => word,
+            Err(value) => return Err(PushError::new((value, None), Refusal::NoMemory)),
+        };
+        match try_push_plain(rules, priority, word) {
+            Shortcut::Admitted => Ok(()),
+            Shortcut::Evicted(key, word) => {
+                // SAFETY: the shortcut has taken it out.
+                unsafe { self.sink.evicted(self.queue, key, word) };
+                Ok(())
+            }
+            // SAFETY: the word is plain, and was refused.
+            Shortcut::Refused => unsafe { self.queue.settle(Err(Refusal::Full), word, false) },
+            // SAFETY: the word is plain, and nothing has changed.
+            Shortcut::Undecided => unsafe { self.push_word(priority, word) },
+        }
+    }
+
+    /// # Safety
+    /// The word is live and plain, and no entry has it.
+    #[inline(never)]
+    unsafe fn push_word(mut self, priority: u64, word: Word) -> Result<(), PushError<T, K>> {
+        self.run(|queue, victims| {
+            let outcome = queue.rules.push(&Request::plain(priority, word), victims);
+            // SAFETY: promised by the caller.
+            unsafe { queue.settle(outcome.map(drop), word, false) }
+        })
+    }
+
+    pub fn push_displace(
+        mut self,
+        priority: u64,
+        value: T,
+    ) -> Result<Option<Entry<T, K>>, PushError<T, K>> {
+        self.run(|queue, victims| {
+            let stored = queue.store.put_plain(value);
+            let word = stored.map_err(|value| PushError::new((value, None), Refusal::NoMemory))?;
+            let evicted = match try_push_plain(&mut queue.rules, priority, word) {
+                Shortcut::Evicted(key, word) => Ok(Some(rules::Entry::plain(key, word))),
+                shortcut => (queue
+                    .rules
+                    .finish_plain_push(shortcut, priority, word, victims))
+                .map(|()| queue.rules.take_first_evicted(victims)),
+            };
+            // SAFETY: the word is plain, and an evicted entry has left the rules for good.
+            unsafe {
+                let evicted = queue.settle(evicted, word, false)?;
+                Ok(evicted.map(|entry| queue.store.take_entry(entry)))
+            }
+        })
+    }
+
+    /// A deferring batch stops once entries have left, with [`Pushed::done`] short of its length.
+    /// Take them, and push the rest.
+    pub fn push_batch<N: Number>(
+        mut self,
+        numbers: &[N],
+        direction: Direction,
+        mut values: impl Values<T>,
+    ) -> Pushed {
+        let mut pushed = Pushed {
+            done: 0,
+            admitted: 0,
+            stopped: None,
+        };
+        loop {
+            self.run(|Queue { rules, store, .. }, victims| {
+                let values = &mut values;
+                let mut items = Storing {
+                    store,
+                    values,
+                    pending: None,
+                    admitted: 0,
+                };
+                let done = &mut pushed.done;
+                pushed.stopped =
+                    batch::push_from(rules, numbers, done, direction, &mut items, victims).err();
+                pushed.admitted += items.admitted;
+            });
+            if S::DEFERS || pushed.done == numbers.len() || pushed.stopped.is_some() {
+                return pushed;
+            }
+        }
+    }
+}
+
+#[allow(missing_docs)]
+impl<T, K: Hash + Eq, S: Sink<T, K>> Reporting<'_, T, K, S> {
+    #[inline]
+    pub fn push_with(
+        mut self,
+        priority: u64,
+        value: T,
+        push: Push<K>,
+    ) -> Result<Option<Id>, PushError<T, K>> {
+        let token = self.queue.claim_token(push.key.as_ref());
+        let request = token.and_then(|token| push.request(&self.queue.rules, priority, token));
+        let request = match request {
+            Ok(request) if request.is_bare() && !request.wants_id => {
+                return self.push(priority, value).map(|()| None);
+            }
+            request => self.queue.prepare(request, value, push.key)?,
+        };
+        if request.is_bare()
+            && let id @ Some(_) = try_push_with_id(&mut self.queue.rules, priority, request.payload)
+        {
+            return Ok(id);
+        }
+        self.run(|queue, victims| {
+            let outcome = queue.rules.push(&request, victims).map(id_of);
+            // SAFETY: `prepare` put the word for this request.
+            unsafe { queue.settle(outcome, request.payload, request.wants_id) }
+        })
+    }
+
+    pub fn push_in_turn(
+        mut self,
+        priority: u64,
+        value: T,
+        push: &mut Push<K>,
+        ticket: Option<Ticket>,
+    ) -> Result<Option<Id>, PushError<T, K>> {
+        let token = self.queue.claim_token(push.key.as_ref());
+        let request = token.and_then(|token| match ticket {
+            None => push.request(&self.queue.rules, priority, token),
+            Some(ticket) => waiting_request(&mut self.queue.rules, ticket, token),
+        });
+        let pushed = self
+            .queue
+            .prepare(request, value, push.key.take())
+            .and_then(|request| {
+                self.run(|queue, victims| {
+                    let outcome = match ticket {
+                        None => queue.rules.push_in_turn(&request, victims),
+                        Some(ticket) => {
+                            queue.rules.set_waiting_payload(ticket, request.payload);
+                            queue.rules.retry(ticket, victims)
+                        }
+                    };
+                    // SAFETY: `prepare` put the word for this request. The copy that may stay in the line
+                    // is overwritten before the next retry.
+                    unsafe { queue.settle(outcome.map(id_of), request.payload, request.wants_id) }
+                })
+            });
+        pushed.map_err(|mut error| {
+            if let Some(ticket) = ticket.filter(|_| error.reason != Refusal::Timeout) {
+                self.queue.rules.leave_line(ticket, false);
+            }
+            push.key = error.key.take();
+            error
+        })
+    }
+}
+
+fn id_of(admitted: Admitted) -> Option<Id> {
+    Id::new(admitted.id)
+}
+
+/// What a waiter asked for, with the token that its key has now.
+fn waiting_request(rules: &mut Rules, ticket: Ticket, token: Option<u64>) -> Outcome<Request> {
+    let request = *rules
+        .waiting_request(ticket)
+        .ok_or(Refusal::InvalidArgument)?;
+    match (request.predecessor, token) {
+        (Predecessor::Key(_), Some(token)) => rules.set_waiting_key(ticket, token),
+        (Predecessor::Key(_), None) | (_, Some(_)) => return Err(Refusal::InvalidArgument),
+        (_, None) => {}
+    }
+    Ok(request)
+}
+
+impl<T, K> Queue<T, K> {
+    /// Pushes a plain entry: tenant 0, weight 1, no id. If the queue is full, a better entry evicts the
+    /// worst, and an equal or worse one is refused. O(log n).
+    ///
+    /// ```
+    /// use sbpq::{Queue, Refusal};
+    ///
+    /// let mut queue = Queue::new(1);
+    /// queue.push(5, "first").unwrap();
+    /// let refused = queue.push(5, "second").unwrap_err();
+    /// assert_eq!((refused.value, refused.reason), ("second", Refusal::Full));
+    /// ```
+    #[inline]
+    pub fn push(&mut self, priority: u64, value: T) -> Result<(), PushError<T, K>> {
+        self.dropping().push(priority, value)
+    }
+
+    /// Pushes as [`push`](Self::push) does, but hands back the entry that it evicts. Should a weight
+    /// quota make it evict several, the others are dropped.
+    pub fn push_displace(
+        &mut self,
+        priority: u64,
+        value: T,
+    ) -> Result<Option<Entry<T, K>>, PushError<T, K>> {
+        self.reporting(|_, _| {}).push_displace(priority, value)
+    }
+
+    /// Does what [`push`](Self::push) would with each number's [priority](Number::to_priority) in
+    /// turn, but refuses the hopeless ones a vector at a time, and makes no value for those.
+    ///
+    /// ```
+    /// use sbpq::{Direction, Queue};
+    ///
+    /// let mut top = Queue::new(2);
+    /// top.push_batch(&[0.3_f32, 0.9, f32::NAN, 0.5], Direction::HighestFirst, |index| index);
+    /// assert!(top.drain().map(|entry| entry.value).eq([1, 3]));
+    /// ```
+    pub fn push_batch<N: Number>(
+        &mut self,
+        numbers: &[N],
+        direction: Direction,
+        values: impl Values<T>,
+    ) -> Pushed {
+        self.dropping().push_batch(numbers, direction, values)
+    }
+}
+
+impl<T, K: Hash + Eq> Queue<T, K> {
+    /// Pushes with a tenant, a weight, an expiry, a key or whatever else `push` says, and gives the
+    /// entry's id if it has one. Worse entries are evicted until it fits. If those would not be enough,
+    /// it is refused and none is evicted.
+    ///
+    /// O(log n) for the entry, and for each that it evicts or has to weigh.
+    #[inline]
+    pub fn push_with(
+        &mut self,
+        priority: u64,
+        value: T,
+        push: Push<K>,
+    ) -> Result<Option<Id>, PushError<T, K>> {
+        self.dropping().push_with(priority, value, push)
+    }
+
+    /// One try of a push that would rather wait than evict: of a newcomer, who goes behind all that
+    /// wait, or of the holder of `ticket`, whose priority and options are those that it joined with.
+    ///
+    /// [`Refusal::Timeout`] means "not yet", and is not counted. After any other result the ticket is
+    /// spent. A refusal leaves the key in `push`. See [`join_line`](Self::join_line).
+    pub fn push_in_turn(
+        &mut self,
+        priority: u64,
+        value: T,
+        push: &mut Push<K>,
+        ticket: Option<Ticket>,
+    ) -> Result<Option<Id>, PushError<T, K>> {
+        self.dropping().push_in_turn(priority, value, push, ticket)
+    }
+}
