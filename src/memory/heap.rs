@@ -1,14 +1,10 @@
-//! Cache-line-aligned blocks from the caller's hooks or from the system, with a count of the bytes
-//! held.
+//! Cache-line-aligned blocks, from the caller's hooks or from the system.
 
 use super::{CACHE_LINE, NoMemory};
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
+use std::alloc::Layout;
 use std::ffi::c_void;
 use std::ptr::NonNull;
 
-/// System blocks of this size or more are laid on huge pages, to spare large queues TLB misses.
-pub const HUGE_PAGE: usize = 2 << 20;
 /// The least alignment that any platform's malloc gives.
 const MALLOC_ALIGN: usize = 8;
 /// What a block may lose to alignment.
@@ -31,91 +27,70 @@ pub struct Block {
 impl Block {
     /// The first aligned byte. All the bytes that were asked for follow it.
     pub fn start<T>(self) -> NonNull<T> {
-        let padding = self.memory.addr().get().wrapping_neg() % CACHE_LINE;
-        // SAFETY: `allocate` added PADDING to the size.
-        unsafe { self.memory.add(padding).cast() }
+        const { assert!(align_of::<T>() <= CACHE_LINE) };
+        let aligned = |address: std::num::NonZeroUsize| {
+            address.saturating_add(address.get().wrapping_neg() % CACHE_LINE)
+        };
+        self.memory.map_addr(aligned).cast()
+    }
+
+    /// What the allocator was asked for.
+    pub fn size(self) -> usize {
+        self.size
     }
 }
 
-pub struct Allocator {
-    hooks: Option<Hooks>,
-    held: Cell<usize>,
-}
+/// Where blocks come from.
+#[derive(Clone, Copy)]
+pub struct Heap(Option<NonNull<Hooks>>);
 
-impl Allocator {
+// SAFETY: `with_hooks` was promised hooks that suit the threads that use the heap.
+unsafe impl Send for Heap {}
+// SAFETY: as above.
+unsafe impl Sync for Heap {}
+
+impl Heap {
+    /// Rust's global allocator, and mappings for large blocks.
+    pub const SYSTEM: Self = Self(None);
+
     /// # Safety
-    /// The hooks must behave as malloc and free do for as long as the allocator lives.
-    pub unsafe fn new(hooks: Option<Hooks>) -> Self {
-        let held = Cell::new(0);
-        Self { hooks, held }
+    /// Until every copy of the result is gone, the hooks must stay in place, and must behave as malloc
+    /// and free do on each thread that uses one.
+    pub unsafe fn with_hooks(hooks: NonNull<Hooks>) -> Self {
+        Self(Some(hooks))
     }
 
-    pub fn held(&self) -> usize {
-        self.held.get()
-    }
-
-    pub fn allocate(&self, bytes: usize) -> Result<Block, NoMemory> {
+    pub fn allocate(self, bytes: usize) -> Result<Block, NoMemory> {
         let size = bytes.checked_add(PADDING).ok_or(NoMemory)?;
-        let layout = system_layout(size)?;
-        let memory = match self.hooks {
-            // SAFETY: `new` was promised working hooks, and the size is not 0.
-            Some(hooks) => unsafe { (hooks.allocate)(hooks.context, size).cast() },
-            None => allocate_from_system(layout),
+        let layout = Layout::from_size_align(size, MALLOC_ALIGN).map_err(|_| NoMemory)?;
+        // SAFETY: `with_hooks` was promised working hooks, and the size is not 0.
+        let memory = unsafe {
+            match self.0.map(|hooks| hooks.read()) {
+                Some(hooks) => (hooks.allocate)(hooks.context, size).cast(),
+                #[cfg(unix)]
+                None if size >= super::HUGE_PAGE => super::mapping::map(size),
+                None => std::alloc::alloc(layout),
+            }
         };
         let memory = NonNull::new(memory).ok_or(NoMemory)?;
-        self.held.set(self.held.get() + size);
         Ok(Block { memory, size })
     }
 
     /// # Safety
-    /// The block must come from this allocator, and must not be used again.
-    pub unsafe fn deallocate(&self, Block { memory, size }: Block) {
-        self.held.set(self.held.get() - size);
-        let layout = system_layout(size).expect("the block was allocated with this layout");
-        // SAFETY: the block goes back to where it came from, with the size it had.
+    /// The block must come from this heap, and must not be used again.
+    pub unsafe fn deallocate(self, Block { memory, size }: Block) {
+        let memory = memory.as_ptr();
+        // SAFETY: the block goes back to where it came from, with the size and layout it had.
         unsafe {
-            match self.hooks {
-                Some(hooks) => (hooks.deallocate)(hooks.context, memory.as_ptr().cast(), size),
-                None => System.dealloc(memory.as_ptr(), layout),
+            match self.0.map(|hooks| hooks.read()) {
+                Some(hooks) => (hooks.deallocate)(hooks.context, memory.cast(), size),
+                #[cfg(unix)]
+                None if size >= super::HUGE_PAGE => super::mapping::unmap(memory, size),
+                None => {
+                    let layout = Layout::from_size_align_unchecked(size, MALLOC_ALIGN);
+                    std::alloc::dealloc(memory, layout);
+                }
             }
         }
-    }
-}
-
-fn system_layout(size: usize) -> Result<Layout, NoMemory> {
-    let huge = cfg!(target_os = "linux") && size >= HUGE_PAGE;
-    let align = if huge { HUGE_PAGE } else { MALLOC_ALIGN };
-    Layout::from_size_align(size, align).map_err(|_| NoMemory)
-}
-
-fn allocate_from_system(layout: Layout) -> *mut u8 {
-    // SAFETY: the size is at least PADDING.
-    let memory = unsafe { System.alloc(layout) };
-    #[cfg(target_os = "linux")]
-    if layout.align() == HUGE_PAGE && !memory.is_null() {
-        // SAFETY: advice on memory that is ours. If the kernel declines, small pages serve.
-        unsafe { libc::madvise(memory.cast(), layout.size(), libc::MADV_HUGEPAGE) };
-    }
-    memory
-}
-
-/// The one allocator of a queue, shared by its pools and slabs.
-#[derive(Clone, Copy)]
-pub struct Heap(NonNull<Allocator>);
-
-impl Heap {
-    /// # Safety
-    /// The allocator must stay in place until every copy of the result is gone.
-    pub unsafe fn new(allocator: NonNull<Allocator>) -> Self {
-        Self(allocator)
-    }
-}
-
-impl std::ops::Deref for Heap {
-    type Target = Allocator;
-
-    fn deref(&self) -> &Allocator {
-        // SAFETY: promised to `new`.
-        unsafe { self.0.as_ref() }
     }
 }

@@ -1,19 +1,29 @@
-//! Where every byte of a queue comes from. Nothing here grows by copying, so no call stalls on the
-//! queue's size.
+//! Where every byte of a queue comes from. Nothing here grows by copying more than one page or a
+//! directory of pages, so no call stalls on the queue's size.
+//!
+//! Each container counts its own bytes, and its owner adds them up.
 
+mod boxed;
 mod heap;
+#[cfg(unix)]
+mod mapping;
 mod pool;
 mod slab;
+mod table;
 
-pub use heap::{Allocator, Block, Heap, Hooks};
-pub use pool::Pool;
-pub use slab::{Index, NONE, Slab, Slot};
+pub use boxed::Boxed;
+pub use heap::{Block, Heap, Hooks};
+pub use pool::{Pool, Relocate};
+pub use slab::{Slab, Slot};
+pub use table::{Index, NONE, Table};
 
 /// The allocator refused, or the size asked for cannot exist.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NoMemory;
 
 const CACHE_LINE: usize = 64;
+/// System blocks of this size or more are laid on huge pages, to spare large queues TLB misses.
+const HUGE_PAGE: usize = 2 << 20;
 
 /// Starts to load `bytes` bytes into the cache. Only a hint: any address will do.
 #[inline(always)]

@@ -3,9 +3,8 @@
 //! A node is zeroed when it is first handed out, so vector code may read all of it. Memory that was
 //! never handed out is never touched.
 
-use super::heap::{HUGE_PAGE, PADDING};
-use super::{Block, Heap, NoMemory, prefetch};
-use std::cell::Cell;
+use super::heap::PADDING;
+use super::{Block, HUGE_PAGE, Heap, NoMemory, prefetch};
 use std::ptr::NonNull;
 
 /// Follows the nodes that it describes.
@@ -19,127 +18,144 @@ struct Chunk {
 
 type Link<T> = Option<NonNull<T>>;
 
-/// `T` must be plain data for which zeros are valid, with a pointer's size or more.
+/// Gives a node's address after a `shrink`.
+pub type Relocate<'a, T> = &'a mut dyn FnMut(NonNull<T>) -> NonNull<T>;
+
 pub struct Pool<T> {
     heap: Heap,
-    chunks: Cell<Link<Chunk>>,
-    free: Cell<Link<T>>,
-    capacity: Cell<usize>,
-    in_use: Cell<usize>,
+    chunks: Link<Chunk>,
+    free: Link<T>,
+    capacity: u32,
+    in_use: u32,
+    bytes: usize,
 }
+
+// SAFETY: the pool owns its chunks, and changes only through `&mut`.
+unsafe impl<T> Send for Pool<T> {}
+// SAFETY: as above.
+unsafe impl<T> Sync for Pool<T> {}
 
 impl<T> Pool<T> {
     const OVERHEAD: usize = PADDING + size_of::<Chunk>();
-    const PER_HUGE_PAGE: usize = (HUGE_PAGE - Self::OVERHEAD) / size_of::<T>();
 
     pub fn new(heap: Heap) -> Self {
+        const { assert!(size_of::<T>() > 0 && size_of::<T>().is_multiple_of(size_of::<u64>())) };
         Self {
             heap,
-            chunks: Cell::new(None),
-            free: Cell::new(None),
-            capacity: Cell::new(0),
-            in_use: Cell::new(0),
+            chunks: None,
+            free: None,
+            capacity: 0,
+            in_use: 0,
+            bytes: 0,
         }
     }
 
-    pub fn in_use(&self) -> usize {
-        self.in_use.get()
+    pub fn heap(&self) -> Heap {
+        self.heap
     }
 
-    /// How many times `take` can be called.
-    #[inline]
-    pub fn spare(&self) -> usize {
-        self.capacity.get() - self.in_use.get()
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    pub fn in_use(&self) -> usize {
+        self.in_use as usize
     }
 
     /// Makes sure that `take` can be called this many times.
     #[inline]
-    pub fn ensure_spare(&self, nodes: usize) -> Result<(), NoMemory> {
-        if self.spare() >= nodes {
-            return Ok(());
+    pub fn ensure_spare(&mut self, nodes: usize) -> Result<(), NoMemory> {
+        match nodes.saturating_sub((self.capacity - self.in_use) as usize) {
+            0 => Ok(()),
+            missing => self.grow(missing),
         }
-        self.grow(nodes)
     }
 
     /// Small pools grow by half, to call the allocator seldom. Large ones grow by whole huge pages,
     /// about 3% at a time, to leave little unused.
     #[cold]
-    fn grow(&self, at_least: usize) -> Result<(), NoMemory> {
-        let capacity = self.capacity.get();
-        let pages = capacity / Self::PER_HUGE_PAGE;
-        let size_for = |nodes| nodes * size_of::<T>() + Self::OVERHEAD;
-        let step = match pages {
-            0 => size_for(capacity / 2),
-            _ => (pages / 32).clamp(1, 512) * HUGE_PAGE,
+    fn grow(&mut self, at_least: usize) -> Result<(), NoMemory> {
+        let step = match self.bytes / HUGE_PAGE {
+            0 => Self::size_for(self.capacity as usize / 2)?,
+            pages => (pages / 32).clamp(1, 512) * HUGE_PAGE,
         };
-        self.add_chunk(step.max(size_for(at_least)))
+        self.add_chunk(step.max(Self::size_for(at_least)?))
     }
 
-    /// Grows to hold this many nodes in all, and calls `then`, which must take none. If either
-    /// fails, the pool is left as it was.
+    fn size_for(nodes: usize) -> Result<usize, NoMemory> {
+        let bytes = nodes.checked_mul(size_of::<T>()).ok_or(NoMemory)?;
+        bytes.checked_add(Self::OVERHEAD).ok_or(NoMemory)
+    }
+
+    /// Grows to hold this many nodes in all, and calls `then`. If either fails, the pool is left as it
+    /// was.
     pub fn reserve(
-        &self,
+        &mut self,
         nodes: usize,
         then: impl FnOnce() -> Result<(), NoMemory>,
     ) -> Result<(), NoMemory> {
-        let (chunks, capacity) = (self.chunks.get(), self.capacity.get());
+        let before = self.chunks;
         self.grow_to(nodes).and_then(|()| then()).inspect_err(|_| {
-            self.capacity.set(capacity);
-            let added = chain(self.chunks.replace(chunks));
-            for chunk in added.take_while(|&chunk| Some(chunk) != chunks) {
-                // SAFETY: no node was taken from it, and `chain` has already read the next link.
-                unsafe { self.heap.deallocate(chunk.as_ref().block) };
+            // SAFETY: no node was taken from the added chunks.
+            unsafe {
+                let added = chain(std::mem::replace(&mut self.chunks, before));
+                for chunk in added.take_while(|&chunk| Some(chunk) != before) {
+                    self.capacity -= chunk.as_ref().nodes;
+                    self.deallocate(chunk);
+                }
             }
         })
     }
 
     /// Adds chunks of falling size, so that `shrink` can keep a small one. The largest comes first,
     /// so that an absurd number fails at once.
-    fn grow_to(&self, nodes: usize) -> Result<(), NoMemory> {
-        while self.capacity.get() < nodes {
-            let missing = nodes - self.capacity.get();
-            let step = (missing - missing / 8).min(u32::MAX as usize);
-            let bytes = step.checked_mul(size_of::<T>()).ok_or(NoMemory)?;
-            self.add_chunk(bytes.checked_add(Self::OVERHEAD).ok_or(NoMemory)?)?;
+    fn grow_to(&mut self, nodes: usize) -> Result<(), NoMemory> {
+        while let missing @ 1.. = nodes.saturating_sub(self.capacity as usize) {
+            self.add_chunk(Self::size_for(missing - missing / 8)?)?;
         }
         Ok(())
     }
 
-    fn add_chunk(&self, size: usize) -> Result<(), NoMemory> {
-        let block = self.heap.allocate(size - PADDING)?;
+    fn add_chunk(&mut self, size: usize) -> Result<(), NoMemory> {
         let nodes = (size - Self::OVERHEAD) / size_of::<T>();
-        // SAFETY: the block has room for the nodes and then a header.
+        let nodes = u32::try_from(nodes).map_err(|_| NoMemory)?;
+        let capacity = self.capacity.checked_add(nodes).ok_or(NoMemory)?;
+        let block = self.heap.allocate(size - PADDING)?;
+        // SAFETY: the block has room for the nodes and then a header, which their size aligns.
         unsafe {
-            let chunk = block.start::<T>().add(nodes).cast::<Chunk>();
+            let chunk = block.start::<T>().add(nodes as usize).cast::<Chunk>();
+            let (next, touched) = (self.chunks.replace(chunk), 0);
             chunk.write(Chunk {
-                next: self.chunks.replace(Some(chunk)),
+                next,
                 block,
-                nodes: nodes as u32,
-                touched: 0,
+                nodes,
+                touched,
             });
         }
-        self.capacity.set(self.capacity.get() + nodes);
+        (self.capacity, self.bytes) = (capacity, self.bytes + size);
         Ok(())
     }
 
-    /// A spare node, with zeros or with stale contents.
+    /// A spare node, with zeros or with stale contents and a link in its first word.
     #[inline]
-    pub fn take(&self) -> NonNull<T> {
-        self.in_use.set(self.in_use.get() + 1);
-        let Some(node) = self.free.get() else {
-            return self.take_untouched();
+    pub fn take(&mut self) -> NonNull<T> {
+        let node = match self.free {
+            Some(node) => {
+                // SAFETY: a free node starts with the link to the next.
+                self.free = unsafe { node.cast().read() };
+                (self.free).inspect(|next| prefetch(next.as_ptr(), size_of::<T>().min(2048)));
+                node
+            }
+            None => self.take_untouched(),
         };
-        // SAFETY: a free node starts with the link to the next.
-        let next: Link<T> = unsafe { node.cast().read() };
-        self.free.set(next);
-        next.inspect(|next| prefetch(next.as_ptr(), size_of::<T>()));
+        self.in_use += 1;
         node
     }
 
-    fn take_untouched(&self) -> NonNull<T> {
-        for mut chunk in chain(self.chunks.get()) {
-            // SAFETY: headers belong to the pool alone, and the node lies inside its chunk.
-            unsafe {
+    fn take_untouched(&mut self) -> NonNull<T> {
+        // SAFETY: headers belong to the pool alone, and the node lies inside its chunk.
+        unsafe {
+            for mut chunk in chain(self.chunks) {
                 let chunk = chunk.as_mut();
                 if chunk.touched < chunk.nodes {
                     let node = chunk.block.start::<T>().add(chunk.touched as usize);
@@ -155,29 +171,26 @@ impl<T> Pool<T> {
     /// # Safety
     /// The node must come from this pool, and must not be used again.
     #[inline]
-    pub unsafe fn give_back(&self, node: NonNull<T>) {
+    pub unsafe fn give_back(&mut self, node: NonNull<T>) {
         // SAFETY: the node is the pool's again.
-        unsafe { node.cast().write(self.free.replace(Some(node))) };
-        self.in_use.set(self.in_use.get() - 1);
+        unsafe { node.cast().write(self.free.replace(node)) };
+        self.in_use -= 1;
     }
 
     /// Frees the chunks that the nodes in use can do without. Allocates nothing.
     ///
     /// # Safety
     /// `relocate_all` must replace each node in use with what its argument gives for that node.
-    pub unsafe fn shrink(&self, relocate_all: impl FnOnce(&dyn Fn(NonNull<T>) -> NonNull<T>)) {
+    pub unsafe fn shrink(&mut self, relocate_all: impl FnOnce(Relocate<T>)) {
         let doomed = self.unlink_spare_chunks();
         if doomed.is_none() {
             return;
         }
-        let is_doomed = |node: NonNull<T>| {
-            chain(doomed).any(|chunk| {
-                // SAFETY: the doomed chunks live until the end of this function.
-                let start = unsafe { chunk.as_ref() }.block.start();
-                (start..chunk.cast()).contains(&node)
-            })
+        // SAFETY: the doomed chunks live until the end of this function.
+        let is_doomed = |node: NonNull<T>| unsafe {
+            chain(doomed).any(|chunk| (chunk.as_ref().block.start()..chunk.cast()).contains(&node))
         };
-        let in_use = self.in_use.get();
+        let in_use = self.in_use;
         let mut free = self.free.take();
         // SAFETY: free nodes hold their links; a node that moves is copied to a spare one, of which
         // enough are left; after that nothing points into the doomed chunks.
@@ -185,10 +198,10 @@ impl<T> Pool<T> {
             while let Some(node) = free {
                 free = node.cast().read();
                 if !is_doomed(node) {
-                    node.cast().write(self.free.replace(Some(node)));
+                    node.cast().write(self.free.replace(node));
                 }
             }
-            relocate_all(&|node| {
+            relocate_all(&mut |node| {
                 if !is_doomed(node) {
                     return node;
                 }
@@ -196,23 +209,22 @@ impl<T> Pool<T> {
                 moved.copy_from_nonoverlapping(node, 1);
                 moved
             });
-            self.deallocate(doomed);
+            chain(doomed).for_each(|chunk| self.deallocate(chunk));
         }
-        self.in_use.set(in_use);
+        self.in_use = in_use;
     }
 
     /// Unlinks chunks, the largest first, while the rest can hold the nodes in use.
-    fn unlink_spare_chunks(&self) -> Link<Chunk> {
+    fn unlink_spare_chunks(&mut self) -> Link<Chunk> {
         let mut spare = None;
-        for size_class in (0..self.capacity.get().checked_ilog2()? + 1).rev() {
-            let mut link = self.chunks.as_ptr();
+        for size_class in (0..self.capacity.checked_ilog2()? + 1).rev() {
+            let mut link = &raw mut self.chunks;
             // SAFETY: `link` is the list's head or a header's `next`, which nothing else borrows.
             unsafe {
                 while let Some(chunk) = *link {
                     let (nodes, next) = (chunk.as_ref().nodes, &raw mut (*chunk.as_ptr()).next);
-                    let rest = self.capacity.get() - nodes as usize;
-                    if nodes.ilog2() == size_class && rest >= self.in_use.get() {
-                        self.capacity.set(rest);
+                    if nodes.ilog2() == size_class && self.capacity - nodes >= self.in_use {
+                        self.capacity -= nodes;
                         *link = next.replace(spare.replace(chunk));
                     } else {
                         link = next;
@@ -224,23 +236,27 @@ impl<T> Pool<T> {
     }
 
     /// # Safety
-    /// Nothing may use these chunks or their nodes again.
-    unsafe fn deallocate(&self, chunks: Link<Chunk>) {
-        for chunk in chain(chunks) {
-            // SAFETY: the block is this heap's, and `chain` has already read the next link.
-            unsafe { self.heap.deallocate(chunk.as_ref().block) };
+    /// The chunk must be this pool's, and nothing may use it or its nodes again.
+    unsafe fn deallocate(&mut self, chunk: NonNull<Chunk>) {
+        // SAFETY: promised by the caller.
+        unsafe {
+            let block = chunk.as_ref().block;
+            self.bytes -= block.size();
+            self.heap.deallocate(block);
         }
     }
 }
 
-fn chain(first: Link<Chunk>) -> impl Iterator<Item = NonNull<Chunk>> {
-    // SAFETY: a linked chunk is live. `successors` reads each link before it yields the chunk.
+/// # Safety
+/// Each chunk of the list must be live until it has been yielded.
+unsafe fn chain(first: Link<Chunk>) -> impl Iterator<Item = NonNull<Chunk>> {
+    // SAFETY: promised by the caller. `successors` reads each link before it yields the chunk.
     std::iter::successors(first, |chunk| unsafe { chunk.as_ref() }.next)
 }
 
 impl<T> Drop for Pool<T> {
     fn drop(&mut self) {
-        // SAFETY: the nodes' owner is dropped with its pool.
-        unsafe { self.deallocate(self.chunks.get()) };
+        // SAFETY: whoever reads through a node has promised that the pool is still there.
+        unsafe { chain(self.chunks).for_each(|chunk| self.deallocate(chunk)) };
     }
 }
