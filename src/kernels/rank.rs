@@ -1,94 +1,71 @@
-//! Stable sorting without branches: a key's rank is the number of keys that come before it.
+//! Sorting without branches: a key's rank is the number of keys below it.
 //!
-//! What is counted is a 32-bit number: one digit of the key, above a tie-breaker. The top digit
-//! nearly always settles the order. If not, all digits are ranked in turn, the lowest first.
+//! What is counted is a digit of 16 bits, the top of the span that the keys cover, so that one vector
+//! compares up to 32 of them.
 
-use super::{Keys, SLOTS, lanes, load, range, slot_numbers};
-use fearless_simd::{i32x16, prelude::*};
-
-const TIE_BITS: u32 = SLOTS.ilog2();
-const DIGIT_BITS: u32 = i32::BITS - 1 - TIE_BITS;
-const GROUP: usize = 16;
+use super::{Keys, SLOTS, lanes, load};
+use fearless_simd::prelude::*;
 
 #[repr(align(64))]
-pub struct Ranks(pub [i32; SLOTS]);
+struct Digits([i16; SLOTS]);
 
-/// Gives `sort` the ranks of the first `len` keys, 1 to 63 of them. The rest of their last eight
-/// rank after them.
-///
-/// `sort` is also told whether the ranks are a guess. It must then check them, and say if they
-/// held. If not, it is called again.
-#[inline(always)]
-pub fn rank<S: Simd>(simd: S, keys: &Keys, len: usize, mut sort: impl FnMut(&Ranks, bool) -> bool) {
-    let (low, high) = range(simd, keys, len);
-    let bits = u64::BITS - high.abs_diff(low).leading_zeros();
-    let top = bits.saturating_sub(DIGIT_BITS);
-    let (mut shift, mut is_guess) = (top, top > 0);
-    let mut ranks = SLOT_ORDER;
-    loop {
-        rank_digit(simd, keys, len, (low, shift), &mut ranks);
-        if shift < top {
-            shift = top.min(shift + DIGIT_BITS);
-        } else if sort(&ranks, is_guess) {
-            return;
-        } else {
-            (shift, is_guess) = (0, false);
-        }
-    }
+#[repr(align(64))]
+pub struct Ranks {
+    /// For each slot. Keys with the same digit have the same rank. A slot that was not asked about
+    /// gets the last, which none of the others then has.
+    pub of: [i16; SLOTS],
+    /// How many pairs of keys have the same digit.
+    pub ties: usize,
 }
 
-const SLOT_ORDER: Ranks = {
-    let (mut ranks, mut slot) = ([0; SLOTS], 0);
-    while slot < SLOTS {
-        ranks[slot] = slot as i32;
-        slot += 1;
-    }
-    Ranks(ranks)
-};
-
-/// Ranks by one digit of `key - low`. The old ranks break ties.
+/// Ranks the keys in a mask, which must lie from `low` to `high`. With `descending`, the highest is first.
 #[inline(always)]
-fn rank_digit<S: Simd>(
+pub fn rank<S: Simd>(
     simd: S,
     keys: &Keys,
-    len: usize,
-    (low, shift): (i64, u32),
-    ranks: &mut Ranks,
-) {
-    let mut numbers = Ranks([0; SLOTS]);
-    let width = 2 * lanes::<S>();
-    let pairs = numbers
-        .0
-        .chunks_exact_mut(width)
-        .zip(ranks.0.chunks_exact(width));
-    for (pair, (numbers, ranks)) in pairs.enumerate() {
-        let mut digits = [S::i64s::splat(simd, 0); 2];
-        for (vector, digits) in (2 * pair..).zip(&mut digits) {
-            let scaled = ((load(simd, keys, vector) - low).cast_unsigned() >> shift).cast_signed();
-            let in_use = slot_numbers(simd, vector).simd_lt(len as i64);
-            *digits = in_use.select(scaled, S::i64s::splat(simd, -1));
-        }
-        let digits = digits[0].narrow(digits[1]) & ((1 << DIGIT_BITS) - 1);
-        (digits << TIE_BITS | S::i32s::from_slice(simd, ranks)).store_slice(numbers);
-    }
-    match len.div_ceil(GROUP) {
-        1 => count::<S, 1>(simd, &numbers, len, ranks),
-        2 => count::<S, 2>(simd, &numbers, len, ranks),
-        3 => count::<S, 3>(simd, &numbers, len, ranks),
-        _ => count::<S, 4>(simd, &numbers, len, ranks),
-    }
-}
+    mask: u64,
+    (low, high): (i64, i64),
+    descending: bool,
+) -> Ranks {
+    const MOST_VECTORS: usize = 8;
+    let width = S::i16s::LEN;
+    let vectors = SLOTS / width;
+    let shift = (u64::BITS - u16::BITS).saturating_sub(high.abs_diff(low).leading_zeros());
+    let to_signed = if descending { i16::MAX } else { i16::MIN };
+    let zero = S::i16s::splat(simd, 0);
 
-#[inline(always)]
-fn count<S: Simd, const GROUPS: usize>(simd: S, numbers: &Ranks, len: usize, ranks: &mut Ranks) {
-    let numbers = &numbers.0[..GROUPS * GROUP];
-    let mut counts = [i32x16::splat(simd, 0); GROUPS];
-    for &rival in numbers.iter().take(len.next_multiple_of(8)) {
-        for (count, group) in counts.iter_mut().zip(numbers.chunks_exact(GROUP)) {
-            *count -= i32x16::from_slice(simd, group).simd_gt(rival).to_vector();
+    let (mut digits, mut stored) = ([zero; MOST_VECTORS], Digits([0; SLOTS]));
+    for (vector, digits) in digits.iter_mut().enumerate().take(vectors) {
+        let mut parts = [S::i64s::splat(simd, 0); 4];
+        for (part, scaled) in parts.iter_mut().enumerate() {
+            let offsets = load(simd, keys, 4 * vector + part) - low;
+            *scaled = (offsets.cast_unsigned() >> shift).cast_signed();
+        }
+        debug_assert_eq!(4 * lanes::<S>(), width);
+        let narrowed = (parts[0].narrow(parts[1])).narrow(parts[2].narrow(parts[3]));
+        let wanted = S::mask16s::from_bitmask(simd, mask >> (vector * width));
+        *digits = wanted.select(narrowed ^ to_signed, S::i16s::splat(simd, i16::MAX));
+        digits.store_slice(&mut stored.0[vector * width..][..width]);
+    }
+
+    let mut counts = [zero; MOST_VECTORS];
+    let used = SLOTS - mask.leading_zeros() as usize;
+    for rivals in stored.0.as_chunks::<16>().0.iter().take(used.div_ceil(16)) {
+        for &rival in rivals {
+            for vector in 0..vectors {
+                counts[vector] -= digits[vector].simd_gt(rival).to_vector();
+            }
         }
     }
-    for (count, ranks) in counts.iter().zip(ranks.0.chunks_exact_mut(GROUP)) {
-        count.store_slice(ranks);
+
+    let (mut of, mut sum) = ([0; SLOTS], zero);
+    for (vector, &counts) in counts.iter().enumerate().take(vectors) {
+        let wanted = S::mask16s::from_bitmask(simd, mask >> (vector * width));
+        sum += wanted.select(counts, zero);
+        let ranks = wanted.select(counts, S::i16s::splat(simd, SLOTS as i16 - 1));
+        ranks.store_slice(&mut of[vector * width..][..width]);
     }
+    let len = mask.count_ones() as usize;
+    let ties = len * len.saturating_sub(1) / 2 - sum.reduce_sum() as usize;
+    Ranks { of, ties }
 }

@@ -1,345 +1,275 @@
 //! A double-ended ordered set of items: sorted ends around an unsorted middle.
 //!
-//! Keys below `bounds[Best]` are in the best run, keys from `bounds[Worst]` on in the worst run, and
-//! the rest in the tree. An end is sorted only once it is read, and a run that overflows goes back
-//! into the tree, so an end that nobody reads costs nothing. A run that ordered traffic grows stays,
-//! and spills its inner part.
+//! Rows lie in buckets of 64 slots, in no order, and stay in their slots. With buckets of four:
+//!
+//! ```text
+//!  best run       inbox          tree                                 worst run
+//!  below 10       any middle     below 20          from 20            from 30
+//!  [7 _ 3 9]      [25 12 _ _]    [14 10 _ _]       [21 28 23 27]      [41 _ 35 _]
+//!  list: 3 0 2                                                        list: 2 0
+//! ```
+//!
+//! - A pop reads the slot that ends the best run's list: slot 2, which holds 3.
+//! - A push of 8 takes the run's free slot 1. One row is worse, so the list becomes `3 1 0 2`.
+//! - A push of 22 is one store, into the inbox. When that is full, all its rows go down the tree
+//!   together, and the full bucket is split: 27 and 28 move out, and the rest stay.
+//! - When the best run is empty, the bucket below 20 takes in the inbox's 12, gets a list, and is the run.
+//! - A cancel of 23 finds the slot in its record, and clears one bit of that bucket's mask.
+//!
+//! An end is sorted only once it is read, and a run that overflows goes back into the tree, so an end
+//! that nobody reads costs nothing.
 //!
 //! Invariants:
-//! - The bound of an absent run leaves it no keys.
-//! - If the tree is empty, the two bounds are equal, and either both runs are there or the order is
-//!   *lone*: the best run, if any, holds everything and serves both ends, and the bounds are
-//!   `Key::MAX`.
+//! - Keys below `bounds[Best]` are in the best run, keys from `bounds[Worst]` on in the worst run, and
+//!   the rest in the inbox or the tree. The bound of an absent run leaves it no keys.
+//! - Or the order is *lone*: the best run, if any, holds everything and serves both ends, and both
+//!   bounds are `Key::MAX`.
 
 mod bucket;
+mod ends;
+mod inbox;
 mod item;
-mod node;
+mod middle;
 mod pile;
+mod recorded;
+mod records;
 mod run;
 mod scan;
+mod shelf;
+mod sort;
 mod sweep;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod upkeep;
+mod weigh;
 
-pub use item::{Age, End, Item, Key, Word};
+pub use bucket::Row;
+pub use item::{Age, Content, End, Item, Key, Word};
 pub use pile::Pile;
+pub use records::Record;
 
 use crate::kernels::{Level, Simd, call_on_level, dispatch};
-use crate::memory::{Heap, NoMemory};
+use crate::memory::{Boxed, Heap, NoMemory, Pool};
+use bucket::{Bucket, FULL};
+use middle::Middle;
+use records::{Location, Records};
 use run::Run;
-use tree::Tree;
+use shelf::Rows;
 
+#[repr(C)]
 pub struct Order {
+    runs: [Run; 2],
+    inbox: Rows,
     len: usize,
+    bounds: [Key; 2],
     /// The run that has the worst end: `Best` while the order is lone.
     worst_run: End,
-    /// How many inserts into a run pass before `try_extend` looks again.
-    extend_after: u8,
-    bounds: [Key; 2],
-    tree: Tree,
-    runs: [Run; 2],
+    level: Level,
+    middle: Option<Boxed<Middle>>,
+    records: Records,
+    buckets: Pool<Bucket>,
 }
 
 impl Order {
+    #[inline]
     pub fn new(heap: Heap, level: Level) -> Self {
         Self {
-            len: 0,
-            worst_run: End::Best,
-            extend_after: 0,
-            bounds: [Key::MAX; 2],
-            tree: Tree::new(heap, level),
             runs: [Run::ABSENT; 2],
+            inbox: Rows::ABSENT,
+            len: 0,
+            bounds: [Key::MAX; 2],
+            worst_run: End::Best,
+            level,
+            middle: None,
+            records: Records::new(heap),
+            buckets: Pool::new(heap),
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn len(&self) -> usize {
         self.len
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn level(&self) -> Level {
-        self.tree.level
+        self.level
     }
 
-    #[inline(always)]
+    #[inline]
     fn is_lone(&self) -> bool {
         self.worst_run == End::Best
     }
 
-    #[inline(always)]
-    fn run_at(&self, end: End) -> End {
-        match end {
-            End::Best => End::Best,
-            End::Worst => self.worst_run,
-        }
+    /// The buckets that are not on the shelf.
+    fn open_rows(&self) -> [&Rows; 3] {
+        [&self.runs[0].rows, &self.runs[1].rows, &self.inbox]
     }
 
-    /// The run whose range has the key, or `None` for the tree.
-    #[inline(always)]
-    fn run_for(&self, key: Key, age: Age) -> Option<End> {
-        let is_below = |bound: Key| match age {
-            Age::Newest => key.signed < bound.signed,
-            Age::Any => key < bound,
-        };
-        if is_below(self.bounds[0]) {
+    /// The run whose range has the key, or `None` for the middle.
+    #[inline]
+    fn run_for(&self, key: Key) -> Option<End> {
+        if key < self.bounds[0] {
             return Some(End::Best);
         }
-        (!is_below(self.bounds[1])).then_some(End::Worst)
+        (key >= self.bounds[1]).then_some(End::Worst)
     }
 
-    /// Inserts unless that takes more than a store into a bucket that has room.
-    ///
-    /// A newest item of the highest priority always fails: its priority does not tell it from
-    /// `Key::MAX`.
+    /// Gives a newest item a row, unless that takes more than a free slot. A priority that equals
+    /// `Key::MAX`'s bound leads to the absent worst run, and so fails.
     #[inline(always)]
-    pub fn try_insert<S: Simd>(&mut self, simd: S, item: Item, age: Age) -> bool {
-        let inserted = match self.run_for(item.key, age) {
-            Some(End::Worst) if age == Age::Newest && item.key.signed == Key::MAX.signed => false,
-            Some(run) => {
-                age == Age::Newest && self.try_extend(run, item)
-                    || self.runs[run as usize].try_insert(simd, item, age)
-            }
-            // SAFETY: the key lies between the bounds, so they differ and the tree is not empty. If
-            // it is the newest, its priority is below a bound's.
-            None => unsafe { self.tree.try_insert(simd, item, age) },
-        };
-        if inserted {
-            self.len += 1;
+    fn try_place<S: Simd>(&mut self, simd: S, item: Item) -> Option<Location> {
+        if item.signed < self.bounds[0].signed {
+            self.runs[0].try_insert(simd, End::Best, item)
+        } else if item.signed < self.bounds[1].signed {
+            self.inbox.try_add(item)
+        } else {
+            self.runs[1].try_insert(simd, End::Worst, item)
         }
-        inserted
     }
 
-    /// Ordered traffic only extends a run, which takes no shift. In any other the test for that would
-    /// often be mispredicted, so after a miss it rests. On one item it could not miss.
-    #[inline(always)]
-    fn try_extend(&mut self, run: End, item: Item) -> bool {
-        let run = &mut self.runs[run as usize];
-        if self.extend_after > 0 {
-            self.extend_after -= 1;
-        } else if run.len() > 1 {
-            if run.try_extend(item) {
-                return true;
-            }
-            if !run.make_way_for(item.key) {
-                self.extend_after = u8::MAX;
+    #[inline]
+    fn place(&mut self, item: Item, age: Age) -> Result<Location, NoMemory> {
+        let Item {
+            signed,
+            stamp,
+            word,
+        } = item;
+        if age == Age::Newest {
+            let order = &mut *self;
+            let placed = call_on_level!(order.level, |simd,
+                                                      order: &mut Order,
+                                                      signed: i64,
+                                                      stamp: u64,
+                                                      word: Word|
+             -> Option<Location> {
+                order.try_place(
+                    simd,
+                    Item {
+                        signed,
+                        stamp,
+                        word,
+                    },
+                )
+            });
+            if let Some(location) = placed {
+                return Ok(location);
             }
         }
-        false
-    }
-
-    /// Puts back the item that the last change, a pop of the worst, took out.
-    #[inline(always)]
-    pub fn undo_pop_worst(&mut self) {
-        self.runs[self.worst_run as usize].undo_pop_worst();
-        self.len += 1;
-    }
-
-    /// The key must be new, and below `Key::MAX`. A failure leaves the same items.
-    #[inline(always)]
-    pub fn insert(&mut self, item: Item, age: Age) -> Result<(), NoMemory> {
-        if age == Age::Newest && self.try_insert_newest(item) {
-            return Ok(());
-        }
-        self.insert_anyhow(item)
-    }
-
-    /// `try_insert`, for callers that are not compiled for a level.
-    #[inline(always)]
-    pub fn try_insert_newest(&mut self, Item { key, word }: Item) -> bool {
-        let order = self;
-        call_on_level!(order.level(), |simd,
-                                       order: &mut Order,
-                                       key: Key,
-                                       word: Word|
-         -> bool {
-            order.try_insert(simd, Item { key, word }, Age::Newest)
-        })
+        self.make_room_and_place(item)
     }
 
     #[inline(never)]
-    fn insert_anyhow(&mut self, item: Item) -> Result<(), NoMemory> {
-        while !dispatch!(self.level(), simd => self.try_insert(simd, item, Age::Any)) {
-            self.make_room(item.key)?;
+    fn make_room_and_place(&mut self, item: Item) -> Result<Location, NoMemory> {
+        debug_assert!(item.key().sequence < i64::MAX as u64);
+        if let Some(end) = self.run_for(item.key()) {
+            if self.runs[end as usize].is_absent() {
+                let rows = self.new_rows()?;
+                self.runs[end as usize].load(self.level, end, rows, sort::ANY_KEY);
+            }
+            let run = &mut self.runs[end as usize];
+            if run.widen() {
+                return dispatch!(self.level, simd => run.insert(simd, end, item)).ok_or(NoMemory);
+            }
+            self.dissolve(end)?;
         }
-        Ok(())
-    }
-
-    /// Takes one step toward making room, where an insert has failed.
-    fn make_room(&mut self, key: Key) -> Result<(), NoMemory> {
-        match self.run_for(key, Age::Any) {
-            None => self.tree.split_bucket(key),
-            Some(run) if self.runs[run as usize].is_absent() => self.start_lone_run(),
-            Some(run) => match self.growing_end(run, key) {
-                Some(end) => self.spill(run, end),
-                None => self.dissolve(run),
-            },
+        if self.inbox.is_absent() {
+            self.inbox = self.new_rows()?;
+        } else if self.inbox.live() == FULL {
+            self.flush()?;
         }
+        self.inbox.try_add(item).ok_or(NoMemory)
     }
 
-    fn start_lone_run(&mut self) -> Result<(), NoMemory> {
-        self.tree.buckets.ensure_spare(1)?;
-        // SAFETY: the bucket is fresh from the pool.
-        self.runs[End::Best as usize] = unsafe { Run::new(self.tree.buckets.take(), 0) };
-        Ok(())
-    }
-
-    /// The end of the order, if any, toward which this full run grows.
-    fn growing_end(&self, run: End, key: Key) -> Option<End> {
-        let end = self.runs[run as usize].growing_end(key)?;
-        (self.run_at(end) == run).then_some(end)
-    }
-
-    /// Moves the inner part of a full run to the tree.
-    fn spill(&mut self, run: End, end: End) -> Result<(), NoMemory> {
-        self.tree.buckets.ensure_spare(1)?;
-        self.tree.ensure_room_to_attach()?;
-        if run != end {
-            self.runs.swap(0, 1);
-            self.bounds[run as usize] = Key::MIN;
+    /// Inserts a newest plain item, unless that takes more than a free slot.
+    #[inline(always)]
+    pub fn try_insert<S: Simd>(&mut self, simd: S, key: Key, word: Word) -> bool {
+        let is_placed = self.try_place(simd, Item::plain(key, word)).is_some();
+        if is_placed {
+            self.len += 1;
         }
-        let mut bucket = self.tree.buckets.take();
-        // SAFETY: the bucket is fresh from the pool, and the spill fills it that far.
-        unsafe {
-            let bound = self.runs[end as usize].spill(end, bucket.as_mut());
-            let old_bound = std::mem::replace(&mut self.bounds[end as usize], bound);
-            self.tree.attach(end, old_bound, bucket, run::SPILL_LEN);
-        }
-        self.worst_run = End::Worst;
-        Ok(())
+        is_placed
     }
 
-    /// Hands a full run's bucket to the tree.
-    fn dissolve(&mut self, end: End) -> Result<(), NoMemory> {
-        let (run, bound) = (&mut self.runs[end as usize], self.bounds[end as usize]);
-        assert_eq!(run.len(), bucket::MAX_LEN);
-        self.tree.ensure_room_to_attach()?;
-        let bucket = run.unload().expect("the run is full");
-        // SAFETY: the run was full, and has given its bucket up.
-        unsafe { self.tree.attach(end, bound, bucket, bucket::MAX_LEN) };
-        self.bounds[end as usize] = [Key::MIN, Key::MAX][end as usize];
-        self.worst_run = End::Worst;
+    /// As `try_insert`, in place of the worst item, if that is sorted, plain and worse. Gives that item.
+    #[inline(always)]
+    pub fn try_displace<S: Simd>(&mut self, simd: S, key: Key, word: Word) -> Option<(Key, Word)> {
+        let (item, worst) = (Item::plain(key, word), self.peek_sorted(End::Worst)?);
+        if item.signed >= worst.signed || worst.record().is_some() {
+            return None;
+        }
+        if self.is_lone() {
+            self.runs[0].replace_inner(simd, item);
+        } else {
+            self.runs[1].drop_outer();
+            if self.try_place(simd, item).is_none() {
+                self.runs[1].restore_outer();
+                return None;
+            }
+        }
+        Some((worst.key(), worst.word))
+    }
+
+    /// The key must be new. A failure leaves the same items.
+    #[inline]
+    pub fn insert(&mut self, key: Key, word: Word, age: Age) -> Result<(), NoMemory> {
+        self.place(Item::plain(key, word), age)?;
+        self.len += 1;
         Ok(())
     }
 
     /// Sorts this end, so that `peek_sorted` and `pop_sorted_if` see it unless the order is empty.
     /// Says whether there was anything to do.
-    #[inline(always)]
+    #[inline]
     pub fn sort_end(&mut self, end: End) -> bool {
-        let is_due = self.runs[self.run_at(end) as usize].is_empty();
+        let is_due = self.runs[end as usize].len() == 0 && !self.is_lone();
         if is_due {
             self.refill(end);
         }
         is_due
     }
 
-    #[inline(never)]
-    fn refill(&mut self, end: End) {
-        while !self.is_lone() && self.runs[end as usize].is_empty() {
-            self.release(end);
-            if let Some((mut bucket, len, bound)) = self.tree.detach(end) {
-                // SAFETY: the tree has given the bucket up.
-                self.runs[end as usize] = unsafe {
-                    bucket.as_mut().sort(self.level(), len);
-                    Run::new(bucket, len)
-                };
-                self.bounds[end as usize] = bound.unwrap_or(self.bounds[1 - end as usize]);
-            }
-            if self.tree.is_empty() && self.runs.iter().any(Run::is_absent) {
-                if self.runs[End::Best as usize].is_absent() {
-                    self.runs.swap(0, 1);
-                }
-                (self.worst_run, self.bounds) = (End::Best, [Key::MAX; 2]);
-            }
-        }
-    }
-
-    fn release(&mut self, run: End) {
-        if let Some(bucket) = self.runs[run as usize].unload() {
-            // SAFETY: the run has given the bucket up.
-            unsafe { self.tree.buckets.give_back(bucket) };
+    #[inline(always)]
+    fn sorted_row(&self, end: End) -> Option<Row<'_>> {
+        match end {
+            End::Worst if self.is_lone() => self.runs[0].at(0),
+            _ => self.runs[end as usize].outer(),
         }
     }
 
     /// The item at this end, if that end happens to be sorted.
     #[inline(always)]
     pub fn peek_sorted(&self, end: End) -> Option<Item> {
-        self.runs[self.run_at(end) as usize].peek(end)
+        self.sorted_row(end).map(Row::item)
     }
 
-    /// Takes the item that `peek_sorted` gives, if `wanted` says so.
+    /// Takes the item that `peek_sorted` gives, if `wanted` says so. Its record, if any, is retired.
     #[inline(always)]
     pub fn pop_sorted_if(&mut self, end: End, wanted: impl FnOnce(&Item) -> bool) -> Option<Item> {
-        let item = self.runs[self.run_at(end) as usize].pop_if(end, wanted)?;
+        let item = self.peek_sorted(end).filter(wanted)?;
+        match end {
+            End::Worst if self.is_lone() => self.runs[0].drop_inner(),
+            _ => self.runs[end as usize].drop_outer(),
+        }
         self.len -= 1;
+        if let Some(index) = item.record() {
+            self.records[index].retire();
+        }
         Some(item)
     }
 
-    /// The key must be there.
-    #[inline(always)]
-    pub fn remove(&mut self, key: Key) {
-        let order = self;
-        call_on_level!(order.level(), |simd, order: &mut Order, key: Key| -> () {
-            let removed = match order.run_for(key, Age::Any) {
-                Some(run) => order.runs[run as usize].remove(simd, key),
-                None => order.tree.remove(simd, key),
-            };
-            removed.expect("sbpq: a queued entry is missing from the order");
-            order.len -= 1;
-        })
-    }
-
-    pub fn clear(&mut self) {
-        self.tree.clear();
-        self.release(End::Best);
-        self.release(End::Worst);
-        (self.len, self.worst_run, self.bounds) = (0, End::Best, [Key::MAX; 2]);
-    }
-
-    /// After this, holding up to `items` items, in the order or in piles, takes no allocation.
-    pub fn reserve(
-        &self,
-        items: usize,
-        then: impl FnOnce() -> Result<(), NoMemory>,
-    ) -> Result<(), NoMemory> {
-        // Beside the tree's buckets: the two runs, and a pile's first and last page.
-        self.tree.reserve(items, 4, then)
-    }
-
-    /// Frees spare memory, unless a pile still has buckets, which could not be moved.
-    pub fn shrink(&mut self) {
-        if self.len == 0 {
-            self.clear();
-        }
-        if self.own_buckets() == self.tree.buckets.in_use() {
-            // SAFETY: no bucket is in a pile.
-            unsafe { self.tree.shrink(&mut self.runs) };
-        }
-    }
-
-    fn own_buckets(&self) -> usize {
-        let in_runs = self.runs.iter().filter(|run| !run.is_absent()).count();
-        in_runs + self.tree.count_buckets()
-    }
-
-    pub fn check_invariants(&self) {
-        let [low, high] = self.bounds;
-        let [best, worst] = &self.runs;
-        if self.is_lone() {
-            assert!(self.tree.is_empty() && worst.is_absent() && self.bounds == [Key::MAX; 2]);
-        } else {
-            assert!(!best.is_absent() || low == Key::MIN);
-            assert!(!worst.is_absent() || high == Key::MAX);
-            assert!(
-                !self.tree.is_empty() || low == high && !best.is_absent() && !worst.is_absent()
-            );
-        }
-        self.runs.iter().for_each(Run::check_invariants);
-        assert!(best.peek(End::Worst).is_none_or(|item| item.key < low));
-        assert!(worst.peek(End::Best).is_none_or(|item| item.key >= high));
-        let in_tree = self.tree.check_invariants(low..high);
-        assert_eq!(self.len, best.len() + in_tree + worst.len());
-        assert!(self.own_buckets() <= self.tree.buckets.in_use());
+    /// The items of the run at this end, from that end inward.
+    pub fn sorted_items(&self, end: End) -> impl Iterator<Item = Item> {
+        let from_inside = end == End::Worst && self.is_lone();
+        let run = &self.runs[if from_inside { 0 } else { end as usize }];
+        let place = move |step| {
+            if from_inside {
+                step
+            } else {
+                run.len() - 1 - step
+            }
+        };
+        (0..run.len()).filter_map(move |step| run.at(place(step)).map(Row::item))
     }
 }

@@ -1,141 +1,124 @@
 //! A first-in, first-out list of items that have left an order, kept on the stack and then in that
-//! order's spare buckets.
+//! order's spare buckets. Those stay on its shelf, each with the number of the next as its note.
 //!
-//! Emptying an end into a pile needs no allocation. A run holds at most MAX_LEN items and gives its
-//! bucket back before the next is read, so by the time the pile needs a page, one has come free.
+//! Emptying an end into a pile needs no allocation. A run holds at most 64 items, and leaves a bucket
+//! spare when it is refilled, so by the time the pile needs a page, one has come free.
 
-use super::bucket::Bucket;
+#![forbid(unsafe_code)]
+
+use super::middle::present;
+use super::shelf::Shelf;
 use super::{Item, Order};
 use crate::kernels::SLOTS;
-use crate::memory::Pool;
-use std::mem::MaybeUninit;
-use std::ptr::NonNull;
+use crate::memory::{Index, NONE};
+use arrayvec::ArrayVec;
 
-/// A run's worth, and one item from anywhere.
-const ON_STACK: usize = SLOTS;
-/// The last slot of a page holds the link to the next.
-const PER_PAGE: usize = SLOTS - 1;
-
-/// Every call must be given the same order, and the pile must be emptied before that is dropped.
+/// Every call must be given the same order, or it panics.
 pub struct Pile {
-    pushed: usize,
+    on_stack: ArrayVec<Item, SLOTS>,
+    /// How many items have gone to pages.
+    paged: usize,
     popped: usize,
-    first_page: MaybeUninit<NonNull<Bucket>>,
-    last_page: MaybeUninit<NonNull<Bucket>>,
-    on_stack: [MaybeUninit<Item>; ON_STACK],
+    first_page: Index,
+    last_page: Index,
+    /// The serial of the order that has the pages.
+    owner: u64,
 }
 
 impl Pile {
-    #[inline(always)]
+    #[inline]
     pub fn new() -> Self {
         Self {
-            pushed: 0,
+            on_stack: ArrayVec::new_const(),
+            paged: 0,
             popped: 0,
-            first_page: MaybeUninit::uninit(),
-            last_page: MaybeUninit::uninit(),
-            on_stack: [const { MaybeUninit::uninit() }; ON_STACK],
+            first_page: NONE,
+            last_page: NONE,
+            owner: 0,
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn len(&self) -> usize {
-        self.pushed - self.popped
+        self.on_stack.len() + self.paged - self.popped
     }
 
     /// The spare buckets needed for items that do not come from an end of the order.
     pub(super) fn pages_for(items: usize) -> usize {
-        items.saturating_sub(ON_STACK).div_ceil(PER_PAGE)
+        items.div_ceil(SLOTS).saturating_sub(1)
     }
 
-    #[inline(always)]
-    pub fn push(&mut self, order: &Order, item: Item) {
-        self.push_from(&order.tree.buckets, item);
-    }
-
-    #[inline(always)]
-    pub(super) fn push_from(&mut self, pages: &Pool<Bucket>, item: Item) {
-        match self.on_stack.get_mut(self.pushed) {
-            Some(place) => _ = place.write(item),
-            None => self.push_to_page(pages, item),
+    /// A pile is filled, and then emptied. After that it is as new.
+    #[inline]
+    pub fn push(&mut self, order: &mut Order, item: Item) {
+        debug_assert_eq!(self.popped, 0);
+        if self.on_stack.try_push(item).is_err() {
+            self.push_to_page(order, item);
         }
-        self.pushed += 1;
     }
 
-    fn push_to_page(&mut self, pages: &Pool<Bucket>, item: Item) {
-        assert!(self.popped == 0, "a pile is filled, and then emptied");
-        let slot = (self.pushed - ON_STACK) % PER_PAGE;
-        // SAFETY: pages are the pile's alone, and `last_page` is set once an item is past the stack.
-        unsafe {
-            if slot == 0 {
-                let page = pages.take();
-                if self.pushed == ON_STACK {
-                    self.first_page.write(page);
-                } else {
-                    let word = page.as_ptr().cast();
-                    (self.last_page.assume_init().as_mut()).set(PER_PAGE, Item { word, ..item });
-                }
-                self.last_page.write(page);
+    fn push_to_page(&mut self, order: &mut Order, item: Item) {
+        if self.paged == 0 {
+            self.owner = present(&mut order.middle).serial;
+        }
+        self.shelf(order);
+        if self.paged.is_multiple_of(SLOTS) {
+            let page = order.new_rows().expect("a bucket has come free");
+            let shelf = &mut present(&mut order.middle).shelf;
+            let page = shelf.put(page);
+            match self.paged {
+                0 => self.first_page = page,
+                _ => shelf.set_note(self.last_page, page.into()),
             }
-            self.last_page.assume_init().as_mut().set(slot, item);
+            self.last_page = page;
         }
+        (present(&mut order.middle).shelf).set(self.last_page, self.paged % SLOTS, item);
+        self.paged += 1;
+    }
+
+    fn shelf<'a>(&self, order: &'a Order) -> &'a Shelf {
+        let middle = order
+            .middle
+            .as_deref()
+            .filter(|middle| middle.serial == self.owner);
+        &middle.expect("sbpq: a pile belongs to another queue").shelf
     }
 
     /// Visits the items of a pile from which none was popped.
-    #[inline(always)]
-    pub fn for_each(&self, mut visit: impl FnMut(Item)) {
-        assert!(self.popped == 0);
+    pub fn for_each(&self, order: &Order, mut visit: impl FnMut(Item)) {
+        debug_assert_eq!(self.popped, 0);
+        self.on_stack.iter().copied().for_each(&mut visit);
         let mut page = self.first_page;
-        for index in 0..self.pushed {
-            // SAFETY: the item was pushed, to the stack or to a page, and a full page that has a
-            // successor is linked to it.
-            visit(unsafe {
-                match index.checked_sub(ON_STACK) {
-                    None => self.on_stack[index].assume_init(),
-                    Some(place) => {
-                        if place > 0 && place % PER_PAGE == 0 {
-                            page.write(next_page(page.assume_init()));
-                        }
-                        page.assume_init().as_ref().get(place % PER_PAGE)
-                    }
-                }
-            });
+        for start in (0..self.paged).step_by(SLOTS) {
+            let shelf = self.shelf(order);
+            (0..SLOTS.min(self.paged - start))
+                .for_each(|slot| visit(shelf.contents(page).0.get(slot)));
+            page = shelf.note(page) as Index;
         }
     }
 
-    #[inline(always)]
-    pub fn pop(&mut self, order: &Order) -> Option<Item> {
-        if self.len() == 0 {
-            return None;
-        }
+    #[inline]
+    pub fn pop(&mut self, order: &mut Order) -> Option<Item> {
+        let left = self.len().checked_sub(1)?;
+        let item = match self.on_stack.get(self.popped) {
+            Some(&item) => item,
+            None => self.read_page(order),
+        };
         self.popped += 1;
-        Some(match self.on_stack.get(self.popped - 1) {
-            // SAFETY: the item was pushed.
-            Some(item) => unsafe { item.assume_init() },
-            None => self.pop_from_page(order),
-        })
-    }
-
-    fn pop_from_page(&mut self, order: &Order) -> Item {
-        let slot = (self.popped - 1 - ON_STACK) % PER_PAGE;
-        // SAFETY: the item was pushed to the first page, which is linked to the next if items are
-        // left, and is given back after its last item is read.
-        unsafe {
-            let page = self.first_page.assume_init();
-            let item = page.as_ref().get(slot);
-            if slot + 1 == PER_PAGE && self.len() > 0 {
-                self.first_page.write(next_page(page));
-            }
-            if slot + 1 == PER_PAGE || self.len() == 0 {
-                order.tree.buckets.give_back(page);
-            }
-            item
+        if left == 0 {
+            self.on_stack.clear();
+            (self.paged, self.popped) = (0, 0);
         }
+        Some(item)
     }
-}
 
-/// # Safety
-/// The page must be a pile's, and not its last.
-unsafe fn next_page(page: NonNull<Bucket>) -> NonNull<Bucket> {
-    // SAFETY: `push_to_page` stored the link.
-    unsafe { NonNull::new_unchecked(page.as_ref().get(PER_PAGE).word.cast()) }
+    fn read_page(&mut self, order: &mut Order) -> Item {
+        let (shelf, page, slot) = (self.shelf(order), self.first_page, self.popped % SLOTS);
+        let item = shelf.contents(page).0.get(slot);
+        if slot + 1 == SLOTS || self.len() == 1 {
+            self.first_page = shelf.note(page) as Index;
+            order.free_shelved(page);
+        }
+        item
+    }
 }

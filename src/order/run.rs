@@ -1,239 +1,211 @@
-//! A run: a bucket at one end of the order, whose items lie sorted, best first.
+//! A run: the bucket at one end of the order, and a list of its slots in order.
 //!
-//! Taking an end only narrows the range in use. A new item widens it, downward where it can, unless
-//! it extends an end. A full run starts at slot 0, as the tree's buckets do.
+//! The list starts at the inner end, so taking the outer end only shortens it. Rows never move.
 
-use super::bucket::{Bucket, MAX_LEN, MIN_LEN};
-use super::{Age, End, Item, Key};
-use crate::kernels::{Place, Simd};
+#![forbid(unsafe_code)]
+
+use super::bucket::Row;
+use super::records::Location;
+use super::shelf::Rows;
+use super::{End, Item, Key};
+use crate::kernels::{self, Level, SLOTS, Simd, SlotList};
 use std::ops::Range;
-use std::ptr::NonNull;
 
-/// How many items a spill moves. Those that stay keep the next pops from undoing it.
-pub const SPILL_LEN: usize = MAX_LEN - MIN_LEN;
-/// Stamps this close are a few pushes apart.
-const RECENT: u64 = 16;
-
+#[repr(C)]
 pub struct Run {
-    /// `None` if the run is absent. It then has no items.
-    bucket: Option<NonNull<Bucket>>,
-    start: usize,
-    end: usize,
+    list: SlotList,
+    pub rows: Rows,
+    len: u32,
+    /// The rows lie in this many of the first slots, so that a short run compares few: 16, 32 or 64.
+    width: u32,
 }
 
 impl Run {
     pub const ABSENT: Self = Self {
-        bucket: None,
-        start: 0,
-        end: 0,
+        list: SlotList::EMPTY,
+        rows: Rows::ABSENT,
+        len: 0,
+        width: 0,
     };
 
-    /// # Safety
-    /// The bucket must be the run's alone until `unload`. Its first `len` items must be sorted.
+    /// Makes these the rows of the run at this end. Their keys must lie in `keys`.
     #[inline(always)]
-    pub unsafe fn new(bucket: NonNull<Bucket>, len: usize) -> Self {
-        Self {
-            bucket: Some(bucket),
-            start: 0,
-            end: len,
+    pub fn load(&mut self, level: Level, end: End, rows: Rows, keys: Range<Key>) {
+        if let Some((bucket, live)) = rows.contents() {
+            bucket.sort(level, live, keys, end == End::Best, &mut self.list);
         }
+        let used = u64::BITS - rows.live().leading_zeros();
+        (self.len, self.width) = (rows.len(), used.next_power_of_two().max(16));
+        self.rows = rows;
+    }
+
+    /// Leaves the run absent.
+    pub fn unload(&mut self) -> Rows {
+        (self.len, self.width) = (0, 0);
+        self.rows.take()
     }
 
     #[inline(always)]
     pub fn len(&self) -> usize {
-        self.end - self.start
+        self.len as usize
     }
 
-    #[inline(always)]
-    pub fn is_empty(&self) -> bool {
-        self.start == self.end
-    }
-
-    #[inline(always)]
     pub fn is_absent(&self) -> bool {
-        self.bucket.is_none()
+        self.rows.is_absent()
     }
 
-    /// Gives up the bucket, if any, and leaves the run absent.
+    /// Makes room in a run that is not absent, unless it is full.
+    pub fn widen(&mut self) -> bool {
+        if self.len == self.width && self.len() < SLOTS {
+            self.width *= 2;
+        }
+        self.len < self.width
+    }
+
+    /// Makes it a run of the other end.
+    pub fn turn_around(&mut self) {
+        self.list.0[..self.len as usize].reverse();
+    }
+
+    /// The slots of the run at this end.
+    pub fn best_first(&self, end: End) -> SlotList {
+        let mut list = self.list;
+        if end == End::Best {
+            list.0[..self.len()].reverse();
+        }
+        list
+    }
+
+    /// The row at this place, counted from the inner end.
     #[inline(always)]
-    pub fn unload(&mut self) -> Option<NonNull<Bucket>> {
-        std::mem::replace(self, Self::ABSENT).bucket
-    }
-
-    /// # Safety
-    /// `relocate` must give a bucket with the same contents, for the run alone.
-    pub unsafe fn relocate(&mut self, relocate: &dyn Fn(NonNull<Bucket>) -> NonNull<Bucket>) {
-        self.bucket = self.bucket.map(relocate);
-    }
-
-    /// The bucket and its slots in use, unless there are none.
-    #[inline(always)]
-    pub fn contents(&self) -> Option<(&Bucket, Range<usize>)> {
-        // SAFETY: a run with items has a bucket, and ends at MAX_LEN at most.
-        (!self.is_empty()).then(|| unsafe {
-            std::hint::assert_unchecked(self.start < self.end && self.end <= MAX_LEN);
-            let bucket = self.bucket.unwrap_unchecked().as_ref();
-            (bucket, self.start..self.end)
-        })
+    pub fn at(&self, place: usize) -> Option<Row<'_>> {
+        let bucket = self.rows.bucket().filter(|_| place < self.len())?;
+        Some(bucket.row(self.list.get(place)))
     }
 
     #[inline(always)]
-    pub fn bucket_mut(&mut self) -> Option<(&mut Bucket, Range<usize>)> {
-        // SAFETY: the bucket is the run's alone, and the range lies within it.
-        unsafe {
-            std::hint::assert_unchecked(self.start <= self.end && self.end <= MAX_LEN);
-            Some((self.bucket?.as_mut(), self.start..self.end))
+    pub fn outer(&self) -> Option<Row<'_>> {
+        self.at(self.len().wrapping_sub(1))
+    }
+
+    /// Takes out the row that `outer` gave.
+    #[inline(always)]
+    pub fn drop_outer(&mut self) {
+        self.len -= 1;
+        self.rows.toggle(1 << self.list.get(self.len()));
+    }
+
+    /// Undoes `drop_outer`, if nothing else has changed since.
+    #[inline(always)]
+    pub fn restore_outer(&mut self) {
+        self.rows.toggle(1 << self.list.get(self.len()));
+        self.len += 1;
+    }
+
+    /// Takes out the row that `at(0)` gave.
+    #[inline]
+    pub fn drop_inner(&mut self) {
+        self.len -= 1;
+        self.rows.toggle(1 << self.list.get(0));
+        self.list.0.copy_within(1.., 0);
+    }
+
+    #[inline(always)]
+    pub fn remove<S: Simd>(&mut self, simd: S, slot: usize) {
+        self.len -= 1;
+        self.rows.toggle(1 << slot);
+        self.list.remove(simd, self.width as usize, slot);
+    }
+
+    /// Keeps the rows that are not in the mask.
+    pub fn remove_all(&mut self, rows: u64) {
+        let mut kept = 0;
+        for place in 0..self.len() {
+            let slot = self.list.get(place);
+            self.list.set(kept, slot);
+            kept += usize::from(rows >> slot & 1 == 0);
+        }
+        self.len = kept as u32;
+        self.rows.toggle(rows);
+    }
+
+    /// Adds a newest item to the run of this end, unless it has to be widened first.
+    #[inline(always)]
+    pub fn try_insert<S: Simd>(&mut self, simd: S, end: End, item: Item) -> Option<Location> {
+        // Each width is compiled on its own, so that it is tested once.
+        match self.width {
+            16 => self.try_insert_within(simd, end, item, 16),
+            64 => self.try_insert_within(simd, end, item, 64),
+            32 => self.try_insert_within(simd, end, item, 32),
+            _ => None,
         }
     }
 
     #[inline(always)]
-    pub fn peek(&self, end: End) -> Option<Item> {
-        let (bucket, slots) = self.contents()?;
-        Some(bucket.get(match end {
-            End::Best => slots.start,
-            End::Worst => slots.end - 1,
-        }))
+    fn try_insert_within<S: Simd>(
+        &mut self,
+        simd: S,
+        end: End,
+        item: Item,
+        width: usize,
+    ) -> Option<Location> {
+        let bucket = self.rows.bucket().filter(|_| self.len() < width)?;
+        let worse = kernels::above(simd, bucket.priorities(), width, item.signed);
+        self.insert_before(simd, end, item, worse, width)
     }
 
-    /// Takes the item at this end, if there is one and `wanted` says so.
+    /// Adds an item of any age to a run that has room.
     #[inline(always)]
-    pub fn pop_if(&mut self, end: End, wanted: impl FnOnce(&Item) -> bool) -> Option<Item> {
-        let item = self.peek(end).filter(wanted)?;
-        match end {
-            End::Best => self.start += 1,
-            End::Worst => self.end -= 1,
-        }
-        Some(item)
-    }
-
-    #[inline(always)]
-    pub fn undo_pop_worst(&mut self) {
-        assert!(!self.is_absent() && self.end < MAX_LEN);
-        self.end += 1;
-    }
-
-    /// Fails if the run is absent or full. A newest item must not have the highest priority.
-    #[inline(always)]
-    pub fn try_insert<S: Simd>(&mut self, simd: S, item: Item, age: Age) -> bool {
-        let Some((bucket, slots)) = self.bucket_mut() else {
-            return false;
-        };
-        let place = match age {
-            Age::Newest => Place::ByKey,
-            Age::Any => Place::Before(bucket.first_after(simd, slots.clone(), item.key)),
-        };
-        if slots.start > 0 {
-            bucket.0.insert_downward(simd, slots, place, item.into());
-            self.start -= 1;
-        } else if slots.end < MAX_LEN {
-            bucket.0.insert_upward(simd, slots.end, place, item.into());
-            self.end += 1;
-        } else {
-            return false;
-        }
-        true
-    }
-
-    /// The end that a newest key would become, if it lies beyond one.
-    #[inline(always)]
-    fn edge_for(&self, key: Key) -> Option<End> {
-        if key.signed >= self.peek(End::Worst)?.key.signed {
-            return Some(End::Worst);
-        }
-        (key.signed < self.peek(End::Best)?.key.signed).then_some(End::Best)
-    }
-
-    /// Adds a newest item, if it lies beyond an end and the slot there is free.
-    #[inline(always)]
-    pub fn try_extend(&mut self, item: Item) -> bool {
-        let edge = self.edge_for(item.key);
-        match (edge, self.bucket_mut()) {
-            (Some(End::Worst), Some((bucket, slots))) if slots.end < MAX_LEN => {
-                bucket.set(slots.end, item);
-                self.end += 1;
-            }
-            (Some(End::Best), Some((bucket, slots))) if slots.start > 0 => {
-                bucket.set(slots.start - 1, item);
-                self.start -= 1;
-            }
-            _ => return false,
-        }
-        true
-    }
-
-    /// Slides the items to suit a key that could not extend the run. Says whether the next may.
-    #[inline(never)]
-    pub fn make_way_for(&mut self, key: Key) -> bool {
-        let edge = self.edge_for(key);
-        // Sliding gains a nearly full run too little room. A full one is about to spill.
-        if self.len() > MAX_LEN - MIN_LEN / 2 {
-            return edge.is_some() && self.len() == MAX_LEN;
-        }
-        // Other inserts take the fewest steps from slot 0.
-        self.leave_room_at(edge.unwrap_or(End::Worst));
-        edge.is_some()
-    }
-
-    /// Slides the items so that all the free slots lie at this end.
-    #[inline(never)]
-    fn leave_room_at(&mut self, end: End) {
-        if let Some((bucket, slots)) = self.bucket_mut() {
-            let start = [MAX_LEN - slots.len(), 0][end as usize];
-            bucket.shift(slots.clone(), start);
-            (self.start, self.end) = (start, start + slots.len());
-        }
-    }
-
-    /// The end of a full run that the key is near, if the item there is also recent, as in traffic
-    /// that is nearly in order.
-    pub fn growing_end(&self, key: Key) -> Option<End> {
-        let (bucket, _) = self.contents()?;
-        let end = if key > bucket.get(SPILL_LEN).key {
-            End::Worst
-        } else {
-            (key < bucket.get(MIN_LEN).key).then_some(End::Best)?
-        };
-        (self.peek(end)?.key.stamp.abs_diff(key.stamp) < RECENT).then_some(end)
-    }
-
-    /// Keeps a few items at this end of a full run, and moves the others to the start of `to`.
-    /// Gives the bound between them.
-    pub fn spill(&mut self, end: End, to: &mut Bucket) -> Key {
-        let (bucket, _) = self.bucket_mut().expect("the run is full");
-        let cut = [MIN_LEN, SPILL_LEN][end as usize];
-        let bound = bucket.get(cut).key;
-        let (kept, spilled) = match end {
-            End::Best => (0..cut, cut..MAX_LEN),
-            End::Worst => (cut..MAX_LEN, 0..cut),
-        };
-        to.copy_from(bucket, spilled, 0);
-        (self.start, self.end) = (kept.start, kept.end);
-        self.leave_room_at(end);
-        bound
+    pub fn insert<S: Simd>(&mut self, simd: S, end: End, item: Item) -> Option<Location> {
+        let worse = (self.rows.bucket()?).from_bound(simd, self.rows.live(), item.key());
+        self.insert_before(simd, end, item, worse, self.width as usize)
     }
 
     #[inline(always)]
-    pub fn remove<S: Simd>(&mut self, simd: S, key: Key) -> Option<()> {
-        let (bucket, slots) = self.bucket_mut()?;
-        let slot = bucket.find(simd, slots.clone(), key)?;
-        bucket.0.remove(simd, slots, slot);
-        self.end -= 1;
-        Some(())
+    fn insert_before<S: Simd>(
+        &mut self,
+        simd: S,
+        end: End,
+        item: Item,
+        worse: u64,
+        width: usize,
+    ) -> Option<Location> {
+        let inner = self.rows.live() & if end == End::Best { worse } else { !worse };
+        let slot = self.rows.free_slot();
+        self.rows.bucket_mut()?.set_in_vector(simd, slot, item);
+        self.rows.occupy();
+        (self.list).insert(simd, width, inner.count_ones() as usize, slot);
+        self.len += 1;
+        Some(Location::new(self.rows.number(), slot))
     }
 
-    /// See `Bucket::sweep`.
-    pub fn sweep(&mut self, take: Option<impl FnMut(Item)>) {
-        if let Some((bucket, slots)) = self.bucket_mut() {
-            (self.start, self.end) = (0, bucket.sweep(slots, take));
+    /// Puts a newest item in the place of the best run's worst row, which it must beat.
+    #[inline(always)]
+    pub fn replace_inner<S: Simd>(&mut self, simd: S, item: Item) {
+        match self.width {
+            16 => self.replace_inner_within(simd, item, 16),
+            32 => self.replace_inner_within(simd, item, 32),
+            _ => self.replace_inner_within(simd, item, 64),
         }
     }
 
-    pub fn check_invariants(&self) {
-        assert!(self.start <= self.end && self.end <= MAX_LEN);
-        assert!(!self.is_absent() || self.end == 0);
-        if let Some((bucket, slots)) = self.contents() {
-            let keys = slots.map(|slot| bucket.get(slot).key);
-            assert!(keys.is_sorted_by(|a, b| a < b));
+    #[inline(always)]
+    fn replace_inner_within<S: Simd>(&mut self, simd: S, item: Item, width: usize) {
+        let (live, slot) = (self.rows.live(), self.list.get(0));
+        if let Some(bucket) = self.rows.bucket_mut() {
+            let worse = live & kernels::above(simd, bucket.priorities(), width, item.signed);
+            bucket.set_in_vector(simd, slot, item);
+            (self.list).move_first_to(simd, width, worse.count_ones() as usize - 1);
         }
+    }
+
+    pub fn check_invariants(&self, end: End) {
+        let listed = (0..self.len()).fold(0, |mask, place| mask | 1 << self.list.get(place));
+        assert_eq!((listed, self.len), (self.rows.live(), self.rows.len()));
+        assert!(listed.unbounded_shr(self.width) == 0 && self.is_absent() == (self.width == 0));
+        let keys = (0..self.len())
+            .filter_map(|place| self.at(place))
+            .map(Row::key);
+        assert!(keys.is_sorted_by(|a, b| if end == End::Best { a > b } else { a < b }));
     }
 }

@@ -1,174 +1,209 @@
 //! Reads the order without changing it, so unsorted buckets are sorted on the stack.
 
-#![deny(unsafe_code)]
+#![forbid(unsafe_code)]
 
 use super::bucket::Bucket;
-use super::tree::{Leaf, child_at};
-use super::{Age, End, Item, Key, Order};
-use crate::kernels::dispatch;
-use crate::memory::prefetch;
+use super::middle::Middle;
+use super::sort::ANY_KEY;
+use super::{End, Item, Key, Order, Row};
+use crate::kernels::{Level, SlotList, dispatch, slots_of};
 use std::ops::{ControlFlow, Range};
+
+/// Some of a bucket's rows, in order, and how many of them have been read.
+struct Sorted<'a> {
+    bucket: &'a Bucket,
+    list: SlotList,
+    unread: Range<usize>,
+}
+
+impl<'a> Sorted<'a> {
+    /// Those of the rows that are not below `from`. All of them must lie in `keys`.
+    #[inline]
+    fn new(
+        level: Level,
+        (bucket, mut rows): (&'a Bucket, u64),
+        keys: Range<Key>,
+        from: Key,
+    ) -> Self {
+        if from > keys.start {
+            rows = rows_from(level, bucket, rows, from);
+        }
+        let (mut list, unread) = (SlotList::EMPTY, 0..rows.count_ones() as usize);
+        bucket.sort(level, rows, keys, false, &mut list);
+        Self {
+            bucket,
+            list,
+            unread,
+        }
+    }
+
+    #[inline]
+    fn peek(&self) -> Option<Row<'a>> {
+        (!self.unread.is_empty()).then(|| self.bucket.row(self.list.get(self.unread.start)))
+    }
+
+    #[inline]
+    fn next_below(&mut self, key: Key) -> Option<Row<'a>> {
+        let row = self.peek().filter(|row| row.key() < key)?;
+        self.unread.start += 1;
+        Some(row)
+    }
+}
+
+#[inline(never)]
+pub fn rows_from(level: Level, bucket: &Bucket, rows: u64, from: Key) -> u64 {
+    dispatch!(level, simd => bucket.from_bound(simd, rows, from))
+}
 
 impl Order {
     #[inline(always)]
     pub fn peek(&self, end: End) -> Option<Item> {
-        self.peek_sorted(end).or_else(|| self.peek_unsorted(end))
+        self.peek_row(end).map(Row::item)
     }
 
-    #[inline(never)]
-    fn peek_unsorted(&self, end: End) -> Option<Item> {
-        if !self.tree.is_empty() {
-            let leaf = self
-                .tree
-                .leaf(Key::MIN..Key::MAX, |node| child_at(node, end));
-            if leaf.len > 0 {
-                return Some(
-                    dispatch!(self.level(), simd => leaf.bucket.extreme(simd, leaf.len, end)),
-                );
-            }
-        }
-        match end {
-            End::Best => self.scan_from_best(None, ControlFlow::Break),
-            End::Worst => self.scan_from_worst(ControlFlow::Break),
-        }
-    }
-
-    #[inline(never)]
-    pub(super) fn leaf_for(&self, key: Key) -> Leaf<'_> {
-        let whole = self.bounds[0]..self.bounds[1];
-        dispatch!(self.level(), simd => {
-            self.tree.leaf(whole, #[inline(always)] |node| node.child_for(simd, key))
-        })
-    }
-
-    pub fn contains(&self, key: Key) -> bool {
-        let contents = match self.run_for(key, Age::Any) {
-            Some(run) => self.runs[run as usize].contents(),
-            None => Some(self.leaf_for(key)).map(|leaf| (leaf.bucket, 0..leaf.len)),
-        };
-        contents.is_some_and(|(bucket, slots)| {
-            let slot = dispatch!(self.level(), simd => bucket.find(simd, slots, key));
-            slot.is_some_and(|slot| bucket.get(slot).key == key)
-        })
-    }
-
-    /// The sorted contents of the run or bucket whose range has the key, and that range.
-    #[inline(never)]
-    fn stretch<'a>(
-        &'a self,
-        key: Key,
-        scratch: &'a mut Option<Bucket>,
-    ) -> (Option<Contents<'a>>, Range<Key>) {
-        let [low, high] = self.bounds;
-        match self.run_for(key, Age::Any) {
-            Some(End::Best) => (self.runs[0].contents(), Key::MIN..low),
-            Some(End::Worst) => (self.runs[1].contents(), high..Key::MAX),
-            None => {
-                let Leaf {
-                    bucket,
-                    len,
-                    range,
-                    next,
-                } = self.leaf_for(key);
-                prefetch(next, size_of::<Bucket>());
-                if bucket.lies_in_order(self.level(), len) {
-                    return (Some((bucket, 0..len)), range);
-                }
-                let sorted = scratch.get_or_insert_with(|| bucket.clone());
-                bucket.sort_into(self.level(), len, sorted);
-                (Some((sorted, 0..len)), range)
-            }
-        }
-    }
-
-    /// Visits the items, best first, from the first or from `start` on, until `visit` breaks.
     #[inline(always)]
-    pub fn scan_from_best<T>(
-        &self,
-        start: Option<Key>,
-        mut visit: impl FnMut(Item) -> ControlFlow<T>,
-    ) -> Option<T> {
-        self.scan_stretches(start, |bucket, mut slots| {
-            slots.try_for_each(|slot| visit(bucket.get(slot)))
-        })
+    pub fn peek_row(&self, end: End) -> Option<Row<'_>> {
+        self.sorted_row(end).or_else(|| self.peek_unsorted(end))
     }
 
-    /// Gives `emit` the first `max` items from `start` on, each with its number, and says how many
-    /// there were.
-    #[inline(always)]
-    pub fn list(&self, start: Option<Key>, max: usize, mut emit: impl FnMut(usize, Item)) -> usize {
-        let mut count = 0;
-        self.scan_stretches(
-            start,
-            #[inline(always)]
-            |bucket, slots| {
-                let end = count + slots.len().min(max - count);
-                (count..end)
-                    .zip(slots)
-                    .for_each(|(at, slot)| emit(at, bucket.get(slot)));
-                count = end;
-                if count == max {
-                    ControlFlow::Break(())
-                } else {
-                    ControlFlow::Continue(())
-                }
-            },
+    #[inline(never)]
+    fn peek_unsorted(&self, end: End) -> Option<Row<'_>> {
+        let Middle { tree, shelf, .. } = self.middle.as_deref()?;
+        let edge = tree.leaf_at(end).map(|leaf| shelf.contents(leaf.number));
+        let candidates = [edge, self.inbox.contents()].into_iter().flatten();
+        let candidates = candidates.filter_map(
+            |(bucket, rows)| dispatch!(self.level, simd => bucket.outermost(simd, rows, end)),
         );
+        let outermost = match end {
+            End::Best => candidates.min_by_key(|row| row.key()),
+            End::Worst => candidates.max_by_key(|row| row.key()),
+        };
+        outermost.or_else(|| self.runs[end.other() as usize].at(0))
+    }
+
+    pub fn find(&self, key: Key) -> Option<Item> {
+        self.find_row(key).map(Row::item)
+    }
+
+    pub fn find_row(&self, key: Key) -> Option<Row<'_>> {
+        dispatch!(self.level, simd => {
+            let holders = match self.run_for(key) {
+                Some(end) => [self.runs[end as usize].rows.contents(), None],
+                None => {
+                    let Middle { tree, shelf, .. } = self.middle.as_deref()?;
+                    let leaf = tree.leaf_for(simd, key);
+                    [self.inbox.contents(), leaf.map(|leaf| shelf.contents(leaf.number))]
+                }
+            };
+            for (bucket, rows) in holders.into_iter().flatten() {
+                if let Some(row) = bucket.find(simd, rows, key) {
+                    return Some(row);
+                }
+            }
+            None
+        })
+    }
+
+    /// Gives `emit` the first `max` items from a key on, each with its number, and says how many.
+    #[inline]
+    pub fn list(&self, from: Option<Key>, max: usize, mut emit: impl FnMut(usize, Item)) -> usize {
+        self.list_rows(from, max, |number, row| emit(number, row.item()))
+    }
+
+    #[inline]
+    pub fn list_rows<'a>(
+        &'a self,
+        from: Option<Key>,
+        max: usize,
+        mut emit: impl FnMut(usize, Row<'a>),
+    ) -> usize {
+        let (from, mut count) = (from.unwrap_or(Key::MIN), 0);
+        let mut emit_all = |bucket: &'a Bucket, slots: &[i8]| {
+            let (first, slots) = (count, &slots[..slots.len().min(max - count)]);
+            for (number, &slot) in (first..).zip(slots) {
+                emit(number, bucket.row(slot as usize));
+            }
+            count += slots.len();
+            if count < max {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
+        };
+        _ = self.scan(from, &mut emit_all);
         count
     }
 
-    #[inline(always)]
-    fn scan_stretches<T>(
-        &self,
-        mut start: Option<Key>,
-        mut visit: impl FnMut(&Bucket, Range<usize>) -> ControlFlow<T>,
-    ) -> Option<T> {
-        let (mut key, mut scratch) = (start.unwrap_or(Key::MIN), None);
-        while key < Key::MAX {
-            let (contents, range) = self.stretch(key, &mut scratch);
-            if let Some((bucket, mut slots)) = contents {
-                if start.take().is_some() {
-                    let is_earlier = |&slot: &usize| bucket.get(slot).key < key;
-                    slots.start += slots.clone().take_while(is_earlier).count();
+    /// Visits the rows from a key on, in order, as stretches of slots.
+    #[inline(never)]
+    fn scan<'a>(
+        &'a self,
+        from: Key,
+        visit: &mut dyn FnMut(&'a Bucket, &[i8]) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        self.scan_run(End::Best, from, visit)?;
+        if let Some(Middle { tree, shelf, .. }) = self.middle.as_deref() {
+            let sort_inbox = |rows| Sorted::new(self.level, rows, ANY_KEY, from);
+            let mut inbox = self.inbox.contents().map(sort_inbox);
+            tree.walk(End::Best, from, &mut |leaf, upcoming| {
+                shelf.prefetch_bucket(upcoming);
+                let end = leaf.keys.end;
+                let mut rows =
+                    Sorted::new(self.level, shelf.contents(leaf.number), leaf.keys, from);
+                while let Some(inbox) = &mut inbox
+                    && let Some(row) = inbox.next_below(end)
+                {
+                    let start = rows.unread.start;
+                    while rows.next_below(row.key()).is_some() {}
+                    visit(rows.bucket, &rows.list.0[start..rows.unread.start])?;
+                    visit(inbox.bucket, &inbox.list.0[inbox.unread.start - 1..][..1])?;
                 }
-                if let ControlFlow::Break(result) = visit(bucket, slots) {
-                    return Some(result);
-                }
+                visit(rows.bucket, &rows.list.0[rows.unread])
+            })?;
+            if let Some(inbox) = inbox {
+                visit(inbox.bucket, &inbox.list.0[inbox.unread])?;
             }
-            key = range.end;
         }
-        None
+        self.scan_run(End::Worst, from, visit)
     }
 
-    /// The items that the next pops at this end will give, as far as they are sorted.
-    #[inline(always)]
-    pub fn sorted_items(&self, end: End) -> impl Iterator<Item = Item> {
-        let contents = self.runs[self.run_at(end) as usize].contents();
-        (contents.into_iter()).flat_map(|(bucket, slots)| slots.map(|slot| bucket.get(slot)))
-    }
-
-    /// Visits the items, worst first, until `visit` breaks.
-    #[inline(always)]
-    pub fn scan_from_worst<T>(&self, mut visit: impl FnMut(Item) -> ControlFlow<T>) -> Option<T> {
-        let mut contents = self.runs[self.worst_run as usize].contents();
-        let mut covered_from = if self.is_lone() {
-            Key::MIN
-        } else {
-            self.bounds[1]
+    fn scan_run<'a>(
+        &'a self,
+        end: End,
+        from: Key,
+        visit: &mut dyn FnMut(&'a Bucket, &[i8]) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let run = &self.runs[end as usize];
+        let Some((bucket, rows)) = run.rows.contents() else {
+            return ControlFlow::Continue(());
         };
-        let mut scratch = None;
-        loop {
-            if let Some((bucket, slots)) = contents {
-                for slot in slots.rev() {
-                    if let ControlFlow::Break(result) = visit(bucket.get(slot)) {
-                        return Some(result);
-                    }
-                }
-            }
-            let (next, range) = self.stretch(covered_from.previous()?, &mut scratch);
-            (contents, covered_from) = (next, range.start);
+        let wanted = rows_from(self.level, bucket, rows, from).count_ones() as usize;
+        visit(
+            bucket,
+            &run.best_first(end).0[run.len() - wanted..run.len()],
+        )
+    }
+
+    /// Visits every item, in no order.
+    pub fn for_each(&self, mut visit: impl FnMut(Item)) {
+        self.for_each_row(|row| visit(row.item()));
+    }
+
+    pub fn for_each_row<'a>(&'a self, mut visit: impl FnMut(Row<'a>)) {
+        let mut visit_all = |(bucket, rows): (&'a Bucket, u64)| {
+            slots_of(rows).for_each(|slot| visit(bucket.row(slot)));
+        };
+        (self
+            .open_rows()
+            .into_iter()
+            .filter_map(|rows| rows.contents()))
+        .for_each(&mut visit_all);
+        if let Some(Middle { tree, shelf, .. }) = self.middle.as_deref() {
+            _ = tree.walk(End::Best, Key::MIN, &mut |leaf, upcoming| {
+                shelf.prefetch_bucket(upcoming);
+                visit_all(shelf.contents(leaf.number));
+                ControlFlow::Continue(())
+            });
         }
     }
 }
-
-type Contents<'a> = (&'a Bucket, Range<usize>);

@@ -1,255 +1,189 @@
-//! Adds and removes the tree's buckets. Nodes are split or joined on the way down, so nothing has
-//! to climb back, and all memory is asked for before anything changes.
+//! Adds and removes the tree's buckets. Each change follows one path, and mends it on the way up.
 
-use super::{Tree, child_at};
-use crate::kernels::{Simd, dispatch};
-use crate::memory::{NoMemory, prefetch};
-use crate::order::bucket::{Bucket, MAX_LEN};
-use crate::order::node::{Link, MAX_CHILDREN, MIN_CHILDREN, Node};
+use super::node::{Link, MAX_CHILDREN, MIN_CHILDREN, Node};
+use super::{Leaf, Tree, child_at, keys_of, link_to, node_at};
+use crate::kernels::Simd;
+use crate::memory::{Index, NoMemory};
 use crate::order::{End, Key};
+use arrayvec::ArrayVec;
 use std::ptr::NonNull;
 
+/// More levels than 2^26 buckets can have.
+const MAX_HEIGHT: usize = 28;
+
+/// The way to one bucket. It borrows the tree, so its nodes stay as they are until it is used up.
+pub struct Path<'a> {
+    tree: &'a mut Tree,
+    /// From the root down: a node, and the child of it that was taken.
+    steps: ArrayVec<(*mut Node, usize), MAX_HEIGHT>,
+    pub leaf: Leaf,
+}
+
 impl Tree {
-    /// Makes sure that one bucket can be attached or split.
-    fn ensure_spare_nodes(&self) -> Result<(), NoMemory> {
-        self.nodes.ensure_spare(self.height as usize + 1)
-    }
-
-    /// The parent of the bucket that `pick` leads to, with room for one more child, which the
-    /// caller must add, or else call `drop_idle_root`.
-    #[inline(always)]
-    fn parent_with_room<'a>(&mut self, pick: impl Fn(&Node) -> usize) -> &'a mut Node {
-        // SAFETY: links above the buckets are to distinct live nodes.
-        unsafe {
-            if self.height == 0 || (*self.root.node()).len() == MAX_CHILDREN {
-                self.add_root();
-            }
-            let mut node = &mut *self.root.node();
-            for _ in 1..self.height {
-                let mut child = pick(node);
-                if (*node.children()[child].node()).len() == MAX_CHILDREN {
-                    self.split_node(node, child);
-                    child = pick(node);
-                }
-                node = &mut *node.children()[child].node();
-            }
-            node
+    /// Makes sure that one more bucket can be added.
+    #[inline]
+    pub fn ensure_room(&mut self) -> Result<(), NoMemory> {
+        match self.root {
+            Some(_) => self.nodes.ensure_spare(self.height as usize + 1),
+            None => Ok(()),
         }
     }
 
-    #[cold]
-    fn add_root(&mut self) {
-        // SAFETY: a node from the pool is the tree's alone.
-        let root = unsafe { self.nodes.take().as_mut() };
-        root.set_len(1);
-        root.children_mut()[0] = self.root;
-        self.root = Link::to_node(root.into());
-        self.height += 1;
+    #[inline(always)]
+    fn path(&mut self, pick: impl Fn(&Node) -> usize) -> Option<Path<'_>> {
+        let (mut link, mut keys, mut steps) = (self.root?, Key::MIN..Key::MAX, ArrayVec::new());
+        for _ in 0..self.height {
+            // SAFETY: above the numbers a link is to a node. Both callers pick a child that it counts.
+            let node = unsafe { &*node_at(link) };
+            let child = pick(node);
+            steps.push((node_at(link), child));
+            (link, keys) = (node.children[child], keys_of(node, child, &keys));
+        }
+        let number = link as Index;
+        let (tree, leaf) = (self, Leaf { number, keys });
+        Some(Path { tree, steps, leaf })
     }
 
-    /// # Safety
-    /// The child must be a node.
-    #[cold]
-    unsafe fn split_node(&self, parent: &mut Node, child: usize) {
-        let (left, mut right) = (parent.children()[child], self.nodes.take());
-        // SAFETY: the new node is distinct from the child.
-        let bound = unsafe {
-            right.as_mut().set_len(0);
-            (*left.node()).deal(right.as_mut(), Key::MAX, MAX_CHILDREN / 2)
+    #[inline(always)]
+    pub fn path_for<S: Simd>(&mut self, simd: S, key: Key) -> Option<Path<'_>> {
+        self.path(
+            #[inline(always)]
+            |node| node.child_for(simd, key),
+        )
+    }
+
+    #[inline(always)]
+    pub fn path_at(&mut self, end: End) -> Option<Path<'_>> {
+        self.path(|node| child_at(node, end))
+    }
+
+    /// Adds a bucket at one end, which meets the others at `bound`. `ensure_room` must come first.
+    #[inline(always)]
+    pub fn attach<S: Simd>(&mut self, simd: S, end: End, bound: Key, number: Index) {
+        let Some(path) = self.path_at(end) else {
+            return self.root = Some(number.into());
         };
-        let halves = [left, Link::to_node(right)];
-        dispatch!(self.level, simd => parent.split_child(simd, child, halves, bound));
+        let mut halves = [path.leaf.number; 2];
+        halves[end as usize] = number;
+        path.split(simd, halves, bound);
     }
 
-    /// Splits the full bucket that the key belongs in.
-    pub fn split_bucket(&mut self, key: Key) -> Result<(), NoMemory> {
-        self.buckets.ensure_spare(1)?;
-        self.ensure_spare_nodes()?;
-        self.split_if_full(key);
-        Ok(())
-    }
-
-    /// Splits a bucket that the key has just filled, if that takes no allocation, so that no insert
-    /// has to fail and start again. One that filled slowly is far from the cache and in no hurry: it
-    /// is only fetched now, and split when the next such one fills.
-    ///
-    /// # Safety
-    /// The bucket must be the tree's.
-    #[inline(never)]
-    pub(super) unsafe fn split_ahead(&mut self, filled: *const Bucket, key: Key) {
-        let mut key = Some(key);
-        // SAFETY: promised by the caller.
-        if unsafe { &*filled }.filled_slowly() {
-            prefetch(filled, size_of::<Bucket>());
-            std::mem::swap(&mut key, &mut self.ripe);
-        }
-        if let Some(key) = key
-            && self.buckets.spare() > 0
-            && self.nodes.spare() > self.height as usize
-        {
-            self.split_if_full(key);
-        }
-    }
-
-    #[inline(never)]
-    fn split_if_full(&mut self, key: Key) {
-        assert!(!self.is_empty());
-        dispatch!(self.level, simd => self.split_if_full_with(simd, key));
-    }
-
-    #[inline(always)]
-    fn split_if_full_with<S: Simd>(&mut self, simd: S, key: Key) {
-        let parent = self.parent_with_room(
-            #[inline(always)]
-            |node| node.child_for(simd, key),
-        );
-        let child = parent.child_for(simd, key);
-        let full = parent.children()[child];
-        if full.len() < MAX_LEN {
-            return self.drop_idle_root();
-        }
-        // SAFETY: the child is a bucket, distinct from the new one.
-        let (left, right) = unsafe { (&mut *full.bucket(), self.buckets.take().as_mut()) };
-        let (kept, bound) = left.split(simd, self.level, right, key);
-        let halves = links([left, right], [kept, MAX_LEN - kept]);
-        parent.split_child(simd, child, halves, bound);
-    }
-
-    pub fn ensure_room_to_attach(&self) -> Result<(), NoMemory> {
-        match self.is_empty() {
-            true => Ok(()),
-            false => self.ensure_spare_nodes(),
-        }
-    }
-
-    /// Adds a bucket at one end, after `ensure_room_to_attach`. `bound` is where it meets the others.
-    ///
-    /// # Safety
-    /// The bucket must be from the tree's pool, and the tree's alone from now on. Its items must be
-    /// its first `len`.
-    #[inline(never)]
-    pub unsafe fn attach(&mut self, end: End, bound: Key, bucket: NonNull<Bucket>, len: usize) {
-        let link = Link::to_bucket(bucket, len);
-        if self.is_empty() {
-            self.root = link;
-            return;
-        }
-        let parent = self.parent_with_room(|node| child_at(node, end));
-        let child = child_at(parent, end);
-        let mut halves = [parent.children()[child]; 2];
-        halves[end as usize] = link;
-        dispatch!(self.level, simd => parent.split_child(simd, child, halves, bound));
-    }
-
-    /// The parent of the bucket that `pick` leads to, able to lose a child. The tree must have
-    /// nodes, and the caller must end with `drop_idle_root`.
-    #[inline(always)]
-    fn parent_with_surplus<'a>(&mut self, pick: impl Fn(&Node) -> usize) -> &'a mut Node {
-        assert!(self.height > 0);
-        // SAFETY: links above the buckets are to distinct live nodes.
-        unsafe {
-            let mut node = &mut *self.root.node();
-            for _ in 1..self.height {
-                let mut child = pick(node);
-                if (*node.children()[child].node()).len() <= MIN_CHILDREN {
-                    self.rebalance_nodes(node, child.saturating_sub(1));
-                    child = pick(node);
-                }
-                node = &mut *node.children()[child].node();
-            }
-            node
-        }
-    }
-
-    /// Joins a child and the next, or evens them out if that would leave little room.
-    ///
-    /// # Safety
-    /// Both must be nodes.
-    #[cold]
-    unsafe fn rebalance_nodes(&self, parent: &mut Node, child: usize) {
-        let pair = [parent.children()[child], parent.children()[child + 1]];
-        // SAFETY: siblings are distinct, and a joined node is unlinked before it is given back.
-        unsafe {
-            let (left, right) = (&mut *pair[0].node(), &mut *pair[1].node());
-            let total = left.len() + right.len();
-            if total < MAX_CHILDREN {
-                left.deal(right, parent.bound(child), total);
-                dispatch!(self.level, simd => parent.join_children(simd, child, pair[0]));
-                self.nodes.give_back(right.into());
-            } else {
-                let bound = left.deal(right, parent.bound(child), total / 2);
-                parent.set_bound(child, bound);
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn drop_idle_root(&mut self) {
-        // SAFETY: while the height is positive the root is a node.
-        unsafe {
-            while self.height > 0 && (*self.root.node()).len() == 1 {
-                let root = &mut *self.root.node();
-                self.root = root.children()[0];
-                self.height -= 1;
-                self.nodes.give_back(root.into());
-            }
-        }
-    }
-
-    /// Takes the bucket at one end, with its length and, unless it was the last, the bound at which
-    /// it met the others.
-    #[inline(always)]
-    pub fn detach(&mut self, end: End) -> Option<(NonNull<Bucket>, usize, Option<Key>)> {
-        if self.height == 0 {
-            let root = std::mem::replace(&mut self.root, Link::NULL);
-            return Some((NonNull::new(root.bucket())?, root.len(), None));
-        }
-        let parent = self.parent_with_surplus(|node| child_at(node, end));
-        let child = child_at(parent, end).saturating_sub(1);
-        let (taken, next) = (child + end as usize, child + 1 - end as usize);
-        let (taken, next) = (parent.children()[taken], parent.children()[next]);
-        let bound = parent.bound(child);
-        dispatch!(self.level, simd => parent.join_children(simd, child, next));
-        self.drop_idle_root();
-        prefetch(next.bucket(), size_of::<Bucket>());
-        Some((NonNull::new(taken.bucket())?, taken.len(), Some(bound)))
-    }
-
-    /// Joins the key's bucket with a neighbour, or evens them out if that would leave little room.
-    #[inline(never)]
-    pub fn mend_thin_bucket(&mut self, key: Key) {
-        dispatch!(self.level, simd => self.mend_thin_bucket_with(simd, key));
-    }
-
-    #[inline(always)]
-    fn mend_thin_bucket_with<S: Simd>(&mut self, simd: S, key: Key) {
-        let parent = self.parent_with_surplus(
-            #[inline(always)]
-            |node| node.child_for(simd, key),
-        );
-        let child = parent.child_for(simd, key).saturating_sub(1);
-        let pair = [parent.children()[child], parent.children()[child + 1]];
-        // SAFETY: siblings are distinct buckets.
-        let [left, right] = pair.map(|link| unsafe { &mut *link.bucket() });
-        let [left_len, right_len] = pair.map(Link::len);
-        let total = left_len + right_len;
-        if total <= MAX_LEN - MAX_LEN / 8 {
-            left.copy_from(right, 0..right_len, left_len);
-            parent.join_children(simd, child, Link::to_bucket(left.into(), total));
-            // SAFETY: nothing links to the emptied bucket.
-            unsafe { self.buckets.give_back(right.into()) };
-        } else {
-            let bound = left.deal(self.level, right, [left_len, right_len], total / 2);
-            let lens = [total / 2, total - total / 2];
-            parent.children_mut()[child..][..2].copy_from_slice(&links([left, right], lens));
-            parent.set_bound(child, bound);
-        }
-        self.drop_idle_root();
+    fn new_node(&mut self, contents: Node) -> NonNull<Node> {
+        let node = self.nodes.take();
+        // SAFETY: the node is fresh from the pool.
+        unsafe { node.write(contents) };
+        node
     }
 }
 
-#[inline(always)]
-fn links([left, right]: [&mut Bucket; 2], lens: [usize; 2]) -> [Link; 2] {
-    let left = Link::to_bucket(left.into(), lens[0]);
-    [left, Link::to_bucket(right.into(), lens[1])]
+impl Path<'_> {
+    /// Replaces the bucket with two that meet at `bound`. `ensure_room` must come first.
+    #[inline(always)]
+    pub fn split<S: Simd>(mut self, simd: S, halves: [Index; 2], mut bound: Key) {
+        let (tree, mut halves) = (self.tree, halves.map(Link::from));
+        tree.newest_bound = tree.newest_bound.max(bound.sequence);
+        loop {
+            let (node, child) = self.steps.pop().unwrap_or_else(|| {
+                let root = tree.new_node(Node::with_child(halves[0]));
+                (tree.root, tree.height) = (Some(link_to(root)), tree.height + 1);
+                (root.as_ptr(), 0)
+            });
+            // SAFETY: the path has the tree to itself.
+            let node = unsafe { &mut *node };
+            if node.len() < MAX_CHILDREN {
+                return node.split_child(simd, child, halves, bound);
+            }
+            const HALF: usize = MAX_CHILDREN / 2;
+            let mut next = tree.new_node(Node::EMPTY);
+            // SAFETY: nothing leads to the new node yet.
+            let middle = node.share(unsafe { next.as_mut() }, Key::MAX, HALF);
+            // SAFETY: as above.
+            let half = if child < HALF {
+                &mut *node
+            } else {
+                unsafe { next.as_mut() }
+            };
+            half.split_child(simd, child % HALF, halves, bound);
+            (halves, bound) = ([link_to(node.into()), link_to(next)], middle);
+        }
+    }
+
+    /// The buckets on either side that have the same parent.
+    #[inline]
+    pub fn neighbours(&self) -> [Option<Index>; 2] {
+        let Some(&(node, child)) = self.steps.last() else {
+            return [None; 2];
+        };
+        // SAFETY: the path has the tree to itself.
+        let node = unsafe { &*node };
+        let children = &node.children[..node.len()];
+        [child.wrapping_sub(1), child + 1].map(|at| children.get(at).map(|&link| link as Index))
+    }
+
+    /// The parent, and the first of the bucket and its neighbour on this side.
+    #[inline]
+    fn pair(&mut self, side: End) -> (&mut Node, usize) {
+        assert!(self.neighbours()[side as usize].is_some());
+        let (node, child) = self.steps[self.steps.len() - 1];
+        // SAFETY: the path has the tree to itself.
+        (
+            unsafe { &mut *node },
+            child - usize::from(side == End::Best),
+        )
+    }
+
+    /// Moves the bound between the bucket and its neighbour on this side.
+    pub fn set_bound(mut self, side: End, bound: Key) {
+        let (node, first) = self.pair(side);
+        node.set_bound(first, bound);
+        self.tree.newest_bound = self.tree.newest_bound.max(bound.sequence);
+    }
+
+    /// Takes the bucket out. Its keys go to a neighbour.
+    #[inline(always)]
+    pub fn remove<S: Simd>(self, simd: S) {
+        match self.neighbours() {
+            [_, Some(next)] => self.join(simd, End::Worst, next),
+            [Some(previous), _] => self.join(simd, End::Best, previous),
+            _ => (self.tree.root, self.tree.newest_bound) = (None, 0),
+        }
+    }
+
+    /// Replaces the bucket and its neighbour on this side with one bucket.
+    #[inline(always)]
+    pub fn join<S: Simd>(mut self, simd: S, side: End, number: Index) {
+        let (_, mut first) = self.pair(side);
+        let (tree, mut joined) = (self.tree, Link::from(number));
+        // SAFETY: the path has the tree to itself. A node that is given back is no longer counted.
+        unsafe {
+            while let Some((node, _)) = self.steps.pop() {
+                (*node).join_children(simd, first, joined);
+                let Some(&(parent, child)) = self.steps.last() else {
+                    if (*node).len() == 1 {
+                        (tree.root, tree.height) = (Some(joined), tree.height - 1);
+                        tree.nodes.give_back(NonNull::new_unchecked(node));
+                    }
+                    return;
+                };
+                if (*node).len() >= MIN_CHILDREN {
+                    return;
+                }
+                let parent = &mut *parent;
+                first = child.min(parent.len() - 2);
+                joined = parent.children[first];
+                let [left, right] = [joined, parent.children[first + 1]].map(node_at);
+                let total = (*left).len() + (*right).len();
+                let keep = if total > MAX_CHILDREN {
+                    total / 2
+                } else {
+                    total
+                };
+                let bound = (*left).share(&mut *right, parent.bound(first), keep);
+                if keep < total {
+                    return parent.set_bound(first, bound);
+                }
+                tree.nodes.give_back(NonNull::new_unchecked(right));
+            }
+        }
+    }
 }

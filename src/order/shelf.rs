@@ -1,0 +1,331 @@
+//! Who holds a bucket. It is either out, as [`Rows`], or on the [`Shelf`], where it is found by its
+//! number. The shelf's masks lie together, so a cancel or a push to a large queue seldom waits for one.
+//!
+//! Invariant: a bucket of the pool has at most one holder, and the pool outlives it.
+
+use super::Item;
+use super::bucket::{Bucket, FULL};
+use super::records::{Location, Records, note_move};
+use crate::kernels::slots_of;
+use crate::memory::{Heap, Index, NONE, NoMemory, Pool, Relocate, Slab, Slot, prefetch};
+use std::ptr::NonNull;
+
+/// A bucket that is out, or none. Without a bucket there are no rows, and no room for any.
+pub struct Rows {
+    bucket: Option<NonNull<Bucket>>,
+    /// The slots in use.
+    live: u64,
+    number: Index,
+}
+
+// SAFETY: a bucket has one holder. See `Row::word_address` for its words.
+unsafe impl Send for Rows {}
+// SAFETY: as above.
+unsafe impl Sync for Rows {}
+
+impl Rows {
+    pub const ABSENT: Self = Self {
+        bucket: None,
+        live: 0,
+        number: NONE,
+    };
+
+    /// # Safety
+    /// The bucket must be fresh from a pool that outlives the result, and any shelf that it is put on.
+    pub unsafe fn new(bucket: NonNull<Bucket>, number: Index) -> Self {
+        Self {
+            bucket: Some(bucket),
+            live: 0,
+            number,
+        }
+    }
+
+    /// Leaves these rows absent.
+    pub fn take(&mut self) -> Self {
+        std::mem::replace(self, Self::ABSENT)
+    }
+
+    pub fn into_bucket(self) -> Option<NonNull<Bucket>> {
+        self.bucket
+    }
+
+    #[inline(always)]
+    pub fn is_absent(&self) -> bool {
+        self.bucket.is_none()
+    }
+
+    #[inline(always)]
+    pub fn live(&self) -> u64 {
+        self.live
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> u32 {
+        self.live.count_ones()
+    }
+
+    #[inline(always)]
+    pub fn number(&self) -> Index {
+        self.number
+    }
+
+    #[inline(always)]
+    pub fn bucket(&self) -> Option<&Bucket> {
+        // SAFETY: the invariant.
+        self.bucket.map(|bucket| unsafe { bucket.as_ref() })
+    }
+
+    #[inline(always)]
+    pub fn bucket_mut(&mut self) -> Option<&mut Bucket> {
+        // SAFETY: the invariant.
+        self.bucket.map(|mut bucket| unsafe { bucket.as_mut() })
+    }
+
+    /// The bucket and its slots in use, unless there are none.
+    #[inline(always)]
+    pub fn contents(&self) -> Option<(&Bucket, u64)> {
+        Some((self.bucket().filter(|_| self.live != 0)?, self.live))
+    }
+
+    /// The first, or 64 if there is none.
+    #[inline(always)]
+    pub fn free_slot(&self) -> usize {
+        self.live.trailing_ones() as usize
+    }
+
+    /// Counts the first free slot as in use.
+    #[inline(always)]
+    pub fn occupy(&mut self) {
+        self.live |= self.live.wrapping_add(1);
+    }
+
+    /// Frees slots that are in use, or takes back ones just freed.
+    #[inline(always)]
+    pub fn toggle(&mut self, slots: u64) {
+        self.live ^= slots;
+    }
+
+    #[inline(always)]
+    pub fn try_add(&mut self, item: Item) -> Option<Location> {
+        let (slot, is_full) = (self.free_slot(), self.live == FULL);
+        self.bucket_mut().filter(|_| !is_full)?.set(slot, item);
+        self.occupy();
+        Some(Location::new(self.number, slot))
+    }
+
+    pub fn overwrite(&mut self, slot: usize, item: Item) {
+        debug_assert!(self.live >> slot & 1 == 1);
+        self.bucket_mut()
+            .into_iter()
+            .for_each(|bucket| bucket.set(slot, item));
+    }
+
+    /// Moves rows here, for which there must be room.
+    #[inline(always)]
+    pub fn receive(&mut self, from: &mut Self, rows: u64, records: &mut Records) {
+        debug_assert!(rows & !from.live == 0 && rows.count_ones() <= self.live.count_zeros());
+        let (mut live, number) = (self.live, self.number);
+        if let (Some(source), Some(target)) = (from.bucket(), self.bucket_mut()) {
+            for slot in slots_of(rows) {
+                let (item, free) = (source.get(slot), live.trailing_ones() as usize);
+                target.set(free, item);
+                live |= live.wrapping_add(1);
+                note_move(records, item, Location::new(number, free));
+            }
+        }
+        (self.live, from.live) = (live, from.live ^ rows);
+    }
+
+    /// # Safety
+    /// `relocate` must give a bucket of the same pool with the same contents, for this holder alone.
+    pub unsafe fn relocate(&mut self, relocate: Relocate<Bucket>) {
+        self.bucket = self.bucket.map(relocate);
+    }
+}
+
+/// The note of a bucket whose records have changed.
+pub const NO_NOTE: u64 = u64::MAX;
+
+#[derive(Clone, Copy, Default)]
+struct Place {
+    bucket: Option<NonNull<Bucket>>,
+    /// Without a bucket: 1 if the place is vacant, or 0 if its bucket is out.
+    live: u64,
+    /// A word for whoever walks the buckets. It is forgotten when a record comes or goes.
+    note: u64,
+}
+
+// SAFETY: as for `Rows`. Copies of a place never leave this file.
+unsafe impl Send for Place {}
+// SAFETY: as above.
+unsafe impl Sync for Place {}
+
+impl Slot for Place {
+    fn vacate(&mut self, next_vacant: Index) {
+        (self.bucket, self.live, self.note) = (None, 1, next_vacant.into());
+    }
+
+    fn next_vacant(&self) -> Option<Index> {
+        (self.bucket.is_none() && self.live == 1).then_some(self.note as Index)
+    }
+}
+
+pub struct Shelf(Slab<Place>);
+
+impl Shelf {
+    pub fn new(heap: Heap) -> Self {
+        Self(Slab::new(heap))
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.0.bytes()
+    }
+
+    /// How many numbers are in use.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// For a bucket that is out.
+    pub fn new_number(&mut self) -> Result<Index, NoMemory> {
+        if self.0.next_index()? >= Location::BUCKETS {
+            return Err(NoMemory);
+        }
+        let (number, place) = self.0.occupy();
+        *place = Place::default();
+        Ok(number)
+    }
+
+    pub fn free_number(&mut self, number: Index) {
+        self.0.remove(number);
+    }
+
+    #[inline]
+    pub fn put(&mut self, rows: Rows) -> Index {
+        self.0[rows.number] = Place {
+            bucket: rows.bucket,
+            live: rows.live,
+            note: NO_NOTE,
+        };
+        rows.number
+    }
+
+    #[inline]
+    pub fn take_out(&mut self, number: Index) -> Rows {
+        let Place { bucket, live, .. } = std::mem::take(&mut self.0[number]);
+        assert!(bucket.is_some(), "sbpq: a bucket is missing from the shelf");
+        Rows {
+            bucket,
+            live,
+            number,
+        }
+    }
+
+    #[inline(always)]
+    pub fn contents(&self, number: Index) -> (&Bucket, u64) {
+        let place = &self.0[number];
+        let bucket = place.bucket.expect("the bucket is on the shelf");
+        // SAFETY: the invariant.
+        (unsafe { bucket.as_ref() }, place.live)
+    }
+
+    /// Writes a slot, and leaves the mask and the note as they are.
+    #[inline]
+    pub fn set(&mut self, number: Index, slot: usize, item: Item) {
+        let mut bucket = self.0[number].bucket.expect("the bucket is on the shelf");
+        // SAFETY: the invariant.
+        unsafe { bucket.as_mut() }.set(slot, item);
+    }
+
+    #[inline(always)]
+    pub fn live(&self, number: Index) -> u64 {
+        self.0[number].live
+    }
+
+    /// Frees slots of a bucket on the shelf, and gives those still in use.
+    #[inline(always)]
+    pub fn free_slots(&mut self, number: Index, slots: u64) -> u64 {
+        let place = &mut self.0[number];
+        (place.live, place.note) = (place.live & !slots, NO_NOTE);
+        place.live
+    }
+
+    #[inline]
+    pub fn note(&self, number: Index) -> u64 {
+        self.0[number].note
+    }
+
+    #[inline]
+    pub fn set_note(&mut self, number: Index, note: u64) {
+        self.0[number].note = note;
+    }
+
+    /// Fails if the bucket is full.
+    #[inline(always)]
+    pub fn try_add(&mut self, number: Index, item: Item, records: &mut Records) -> bool {
+        let Some(place) = self.0.get_mut(number) else {
+            return false;
+        };
+        let Some(mut bucket) = place.bucket.filter(|_| place.live != FULL) else {
+            return false;
+        };
+        let slot = place.live.trailing_ones() as usize;
+        place.live |= place.live + 1;
+        // SAFETY: the invariant.
+        unsafe { bucket.as_mut() }.set(slot, item);
+        if item.record().is_some() {
+            place.note = NO_NOTE;
+            note_move(records, item, Location::new(number, slot));
+        }
+        true
+    }
+
+    #[inline(always)]
+    pub fn prefetch_free_slot(&self, number: Index) {
+        if let Some(&Place {
+            bucket: Some(bucket),
+            live,
+            ..
+        }) = self.0.get(number)
+        {
+            Bucket::prefetch_slot(bucket.as_ptr(), live.trailing_ones() as usize);
+        }
+    }
+
+    #[inline]
+    pub fn prefetch_bucket(&self, number: Index) {
+        if let Some(bucket) = self.0.get(number).and_then(|place| place.bucket) {
+            prefetch(bucket.as_ptr(), size_of::<Bucket>());
+        }
+    }
+
+    pub fn reserve(
+        &mut self,
+        buckets: usize,
+        then: impl FnOnce() -> Result<(), NoMemory>,
+    ) -> Result<(), NoMemory> {
+        if buckets > Location::BUCKETS as usize {
+            return Err(NoMemory);
+        }
+        self.0.reserve(buckets, then)
+    }
+
+    /// Frees spare memory, here and in the pool.
+    ///
+    /// # Safety
+    /// The pool must be that of the buckets, and `out` must be all of them that are not on the shelf.
+    pub unsafe fn shrink(&mut self, pool: &mut Pool<Bucket>, out: [&mut Rows; 3]) {
+        self.0.shrink();
+        // SAFETY: each bucket in use is relocated for its one holder.
+        unsafe {
+            pool.shrink(|relocate| {
+                out.into_iter().for_each(|rows| rows.relocate(relocate));
+                for number in 0..self.0.end() {
+                    if let Some(place) = self.0.get_mut(number) {
+                        place.bucket = place.bucket.map(&mut *relocate);
+                    }
+                }
+            });
+        }
+    }
+}
