@@ -108,6 +108,19 @@ static inline void check_drops(const char *letters, sbpq_drop_reason reason, con
     fixture.logged = 0;
 }
 
+/* For drops of several kinds: `reasons` has a letter for each, which is E for evicted, X for expired
+ * and R for replaced. */
+#define CHECK_MIXED_DROPS(letters, reasons) check_mixed_drops(letters, reasons, __FILE__, __LINE__)
+static inline void check_mixed_drops(const char *letters, const char *reasons, const char *file,
+                                     int line) {
+    char initials[sizeof fixture.log] = {0};
+    for (size_t i = 0; i < fixture.logged; i++) initials[i] = "?E???XR"[fixture.reasons[i]];
+    fixture.log[fixture.logged] = 0;
+    check_text(fixture.log, letters, "the drop log", file, line);
+    check_text(initials, reasons, "the list of reasons", file, line);
+    fixture.logged = 0;
+}
+
 /* The rules are the same with and without SBPQ_THREAD_SAFE, so a case runs both ways. */
 #define RUN_IN_BOTH_MODES(test) run_in_both_modes(test, #test, argc, argv)
 static inline void run_in_both_modes(void (*test)(void), const char *name, int argc, char **argv) {

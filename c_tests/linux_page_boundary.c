@@ -46,6 +46,26 @@ static void push_many_stays_inside_its_arrays(void) {
         }
 }
 
+#if HEADER_HAS_0_2
+static void typed_batch_stays_inside_its_arrays(void) {
+    for (uint64_t type = SBPQ_U64; type <= SBPQ_F32; type++)
+        for (size_t length = 0; length <= LONGEST; length++) {
+            size_t width = type < SBPQ_U32 ? 8 : 4;
+            unsigned char *numbers = at_edge(0, length * width);
+            sbpq_batch *batch = BATCH_OF(.type = type, .length = length, .numbers = numbers,
+                                         .payloads = at_edge(1, length * sizeof(void *)),
+                                         .admitted = at_edge(2, length));
+            sbpq_queue *queue = sbpq_new(length % 2 ? 1 : 16, NULL);
+            memset(numbers, 0x11, length * width);
+            for (int round = 0; round < 3; round++) CHECK_OK(sbpq_push_batch(queue, batch));
+            if (length) memset(numbers + (length - 1) * width, 0, width);
+            CHECK_OK(sbpq_push_batch(queue, batch));
+            if (length) CHECK_EQ(batch->admitted[length - 1], 1);
+            sbpq_free(queue);
+        }
+}
+#endif
+
 static void outputs_stay_inside_their_arrays(void) {
     sbpq_queue *queue = sbpq_new(SIZE_MAX, NULL);
     for (uint64_t i = 0; i < LONGEST * (LONGEST + 2); i++)
@@ -77,10 +97,35 @@ static void structs_are_used_only_up_to_their_size(void) {
                             at_edge(1, sizeof(sbpq_id))));
     CHECK_EQ(sbpq_get_stats(queue, sized_at_edge(8)), SBPQ_INVALID_ARGUMENT);
     CHECK_OK(sbpq_get_stats(queue, sized_at_edge(sizeof(sbpq_stats))));
+    CHECK_OK(sbpq_get_tenant_stats(queue, 0, sized_at_edge(sizeof(sbpq_tenant_stats))));
     CHECK_OK(sbpq_get_tenant_stats(queue, 0, sized_at_edge(4096)));
     CHECK_OK(sbpq_pop(queue, at_edge(0, sizeof(sbpq_entry))));
     sbpq_free(queue);
 }
+
+#if HEADER_HAS_0_2
+/* A size that is no multiple of 8 would leave the struct misaligned at the end of a page. */
+static void structs_of_any_version_end_at_the_edge(void) {
+    sbpq_queue *queue = sbpq_new(SIZE_MAX, NULL);
+    sbpq_entry entry;
+    size_t count;
+    for (uint32_t size = offsetof(sbpq_push_options, expires); size <= 64; size += 8) {
+        CHECK_OK(sbpq_push_with(queue, 0, NULL, sized_at_edge(size), NULL));
+        CHECK_OK(sbpq_push_wait(queue, 0, NULL, sized_at_edge(size), NULL, 0));
+        CHECK_OK(sbpq_probe(queue, 0, sized_at_edge(size), NULL, NULL));
+        CHECK_OK(sbpq_count_timeout(queue, 0, sized_at_edge(size)));
+    }
+    for (uint32_t size = offsetof(sbpq_stats, expired); size <= 160; size += 8)
+        CHECK_OK(sbpq_get_stats(queue, sized_at_edge(size)));
+    for (uint32_t size = offsetof(sbpq_tenant_stats, expired); size <= 96; size += 8)
+        CHECK_OK(sbpq_get_tenant_stats(queue, 0, sized_at_edge(size)));
+    CHECK_EQ(sbpq_pop_with(queue, sized_at_edge(8), &entry, 1, &count), SBPQ_INVALID_ARGUMENT);
+    CHECK_OK(sbpq_pop_with(queue, sized_at_edge(sizeof(sbpq_pop_options)), &entry, 1, &count));
+    CHECK_EQ(sbpq_push_batch(queue, sized_at_edge(8)), SBPQ_INVALID_ARGUMENT);
+    CHECK_OK(sbpq_push_batch(queue, sized_at_edge(sizeof(sbpq_batch))));
+    sbpq_free(queue);
+}
+#endif
 
 int main(int argc, char **argv) {
     map_regions();
@@ -88,6 +133,10 @@ int main(int argc, char **argv) {
         RUN(push_many_stays_inside_its_arrays);
         RUN(outputs_stay_inside_their_arrays);
         RUN(structs_are_used_only_up_to_their_size);
+#if HEADER_HAS_0_2
+        RUN(typed_batch_stays_inside_its_arrays);
+        RUN(structs_of_any_version_end_at_the_edge);
+#endif
     }
     return 0;
 }

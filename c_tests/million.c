@@ -100,6 +100,65 @@ static void plain_entry_takes_over_forty_bytes(void) {
     CHECK_BELOW(fixture.memory.bytes, 40 * MILLION + 1);
 }
 
+static void entry_with_an_id_takes_over_eighty_bytes(void) {
+    uint64_t seed = 1;
+    start(SIZE_MAX);
+    for (uint64_t i = 0; i < MILLION; i++) push_for_id(q, random_below(&seed, 1ull << 32), i);
+    CHECK_BELOW(fixture.memory.bytes, 80 * MILLION + 1);
+}
+
+#if HEADER_HAS_0_2
+static void check_earliest_first(const sbpq_entry *entry, sbpq_drop_reason reason) {
+    static uint64_t previous;
+    CHECK_EQ(reason, SBPQ_DROP_EXPIRED);
+    CHECK(fixture.dropped == 1 || previous <= NUMBER(entry->payload));
+    CHECK_EQ(sbpq_len(q), 1);
+    previous = NUMBER(entry->payload);
+}
+
+static void mass_expiry_needs_memory(void) {
+    uint64_t seed = 1;
+    start_with(SIZE_MAX, SBPQ_MANUAL_CLOCK);
+    CHECK_OK(push(q, 500, 'A'));
+    for (uint64_t i = 0; i < MILLION; i++) {
+        uint64_t expires = 1 + random_below(&seed, MILLION / 4);
+        CHECK_OK(push_with(q, random_below(&seed, 1000), expires, PUSH_OPTIONS(.expires = expires)));
+    }
+    CHECK_OK(sbpq_trim(q));
+    ledger_fail_from_now(&fixture.memory);
+    fixture.in_on_drop = check_earliest_first;
+    CHECK_OK(sbpq_set_time(q, MILLION));
+    CHECK(fixture.destroyed == MILLION && stats_of(q).expired == MILLION);
+    CHECK_TEXT(held(), "A");
+}
+
+static void push_a_new_key_that_expires(uint64_t step) {
+    CHECK_OK(sbpq_set_time(q, step));
+    CHECK_OK(push_with(q, step % 977, 0,
+                       PUSH_OPTIONS(.flags = SBPQ_KEYED, .key = step, .expires = step + 1000)));
+}
+
+static void old_keys_keep_memory(void) {
+    start_with(SIZE_MAX, SBPQ_MANUAL_CLOCK);
+    check_flat(push_a_new_key_that_expires);
+}
+
+static void chosen_keys_collide(void) {
+    start(SIZE_MAX);
+    for (uint64_t i = 0; i < MILLION / 2; i++)
+        CHECK_OK(push_with(q, i, 0, PUSH_OPTIONS(.flags = SBPQ_KEYED, .key = i << 44)));
+}
+
+static void fair_choices_scan_the_tenants(void) {
+    enum { TENANTS = MILLION / 10 };
+    start_with(TENANTS, SBPQ_FAIR_POPS | SBPQ_FAIR_EVICTS);
+    for (uint64_t i = 0; i < 3 * TENANTS; i++) CHECK_OK(push_for(q, MILLION - i, 0, i));
+    for (uint64_t i = 0; i < TENANTS / 2; i++) CHECK_EQ(pop(q).tenant, 3 * TENANTS - 1 - i);
+    for (uint64_t i = 0; i < TENANTS / 2; i++) CHECK_OK(sbpq_remove_tenant(q, 2 * TENANTS + i, NULL));
+    CHECK_EQ(sbpq_len(q), 0);
+}
+#endif
+
 int main(int argc, char **argv) {
     RUN(cancelled_entries_keep_memory);
     RUN(evicted_entries_keep_memory);
@@ -109,6 +168,13 @@ int main(int argc, char **argv) {
     RUN(own_worst_is_found_by_a_scan);
     RUN(chosen_tenant_numbers_collide);
     RUN(plain_entry_takes_over_forty_bytes);
+    RUN(entry_with_an_id_takes_over_eighty_bytes);
+#if HEADER_HAS_0_2
+    RUN(mass_expiry_needs_memory);
+    RUN(old_keys_keep_memory);
+    RUN(chosen_keys_collide);
+    RUN(fair_choices_scan_the_tenants);
+#endif
     finish();
     return 0;
 }

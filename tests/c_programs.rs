@@ -54,7 +54,8 @@ programs! {
         linux_address_limit linux_dlclose linux_only_hooks linux_page_boundary linux_resident_memory
         linux_system_calls linux_wall_clock;
     todays_header:
-        struct_sizes;
+        fairness replacing struct_sizes time typed_batches weight_quotas
+        linux_monotonic_clock;
 }
 
 #[test]

@@ -17,7 +17,7 @@ fn header_is_current() {
 
 #[test]
 fn header_has_the_crates_version() {
-    use sbpq::{SBPQ_VERSION_MAJOR, SBPQ_VERSION_MINOR, SBPQ_VERSION_PATCH};
+    use sbpq::capi::{SBPQ_VERSION_MAJOR, SBPQ_VERSION_MINOR, SBPQ_VERSION_PATCH};
     let version = format!("{SBPQ_VERSION_MAJOR}.{SBPQ_VERSION_MINOR}.{SBPQ_VERSION_PATCH}");
     assert_eq!(version, env!("CARGO_PKG_VERSION"));
 }

@@ -14,7 +14,7 @@ use std::mem::replace;
 
 use common::dice::Dice;
 use common::heap::Faults;
-use common::phase::Profile;
+use common::phase::Profile::{Full, Ids, Mixed, Plain};
 use common::trace::{Plan, Trace};
 
 const LARGEST: usize = 2_000;
@@ -26,7 +26,7 @@ libfuzzer_sys::fuzz_target!(
 
 fn run(input: &[u8]) {
     let mut dice = Dice::Bytes(Vec::from(input).into_iter());
-    let profile = dice.pick(&[Profile::Mixed, Profile::Mixed, Profile::Ids, Profile::Plain]);
+    let profile = dice.pick(&[Full, Full, Full, Mixed, Ids, Plain]);
     let size = dice.skewed(LARGEST);
     let trace = Trace::start(Plan::draw(&mut dice, profile, size), dice);
     let mut steps_left = 200 + 3 * size;

@@ -9,14 +9,15 @@ use std::ffi::c_void;
 use std::ptr::{self, null_mut};
 use std::rc::Rc;
 
-use sbpq::*;
+use sbpq::capi::*;
 
 use super::audit::View;
 use super::call::{call, sized};
-use super::frame::{Books, Frame};
+use super::clock::{READINGS, SIMULATED};
+use super::frame::{Books, Frame, Sight};
 use super::heap::{Faults, Heap};
 use super::model::Model;
-use super::op::{Item, Op, Setup};
+use super::op::{Clock, Item, Op, Setup};
 
 const DEEPEST_NESTING: usize = 3;
 
@@ -40,6 +41,19 @@ pub struct Reach {
     pub failed_allocations: u64,
     pub peak_len: u64,
     pub statuses: BTreeSet<Status>,
+    pub reasons: BTreeSet<DropReason>,
+}
+
+impl Reach {
+    pub fn add(&mut self, other: Self) {
+        self.calls += other.calls;
+        self.nested_calls += other.nested_calls;
+        self.reserved_calls += other.reserved_calls;
+        self.failed_allocations += other.failed_allocations;
+        self.peak_len = self.peak_len.max(other.peak_len);
+        self.statuses.extend(other.statuses);
+        self.reasons.extend(other.reasons);
+    }
 }
 
 pub struct Driver {
@@ -70,6 +84,7 @@ impl Driver {
             logs: std::env::var_os("SBPQ_LOG").is_some(),
         });
         POSITION.take();
+        SIMULATED.set((setup.clock == Clock::Simulated).then_some(0));
         driver.heap.faults.set(faults);
         while let status @ ..0 = driver.create(setup) {
             assert_eq!(status, SBPQ_NO_MEMORY);
@@ -81,10 +96,8 @@ impl Driver {
     }
 
     fn create(&self, setup: Setup) -> Status {
-        let flag = |on: bool, flag: u32| if on { flag } else { 0 };
         let mut options = sized!(Options,
-            flags: flag(setup.thread_safe, SBPQ_THREAD_SAFE)
-                | flag(setup.quota_evicts, SBPQ_QUOTA_EVICTS),
+            flags: setup.flags(),
             destructor: setup.destructor.then_some(destructor),
             on_drop: setup.on_drop.then_some(on_drop),
             on_ready: setup.on_ready.then_some(on_ready),
@@ -108,32 +121,38 @@ impl Driver {
 
     /// Makes one call and checks all that it does.
     pub fn apply(&self, op: Op) -> Status {
+        if let Op::Tick(time) = op {
+            return self.tick(time);
+        }
         let was_reserved = self.is_covered_by_reserve(&op);
-        let (heap_calls, failures) = (self.heap.calls.get(), self.heap.failures.get());
-        let nested_calls = self.reach.borrow().nested_calls;
+        let needs_time = op.needs_time() || self.with_model(|model| !model.expiring.is_empty());
+        let (heap_calls, readings) = (self.heap.calls.get(), READINGS.get());
 
         let (mut frame, status) = self.call(op);
-        let starved = self.heap.failures.get() > failures;
+        let sight = self.sight(&frame, Some(status));
         let books = &mut *self.books.borrow_mut();
-        frame.finish(books, self.view(), status, starved);
+        let is_alone = !frame.was_interrupted;
+        if is_alone && !needs_time {
+            assert_eq!(READINGS.get(), readings, "a needless reading of the clock");
+        }
+        frame.finish(books, sight);
 
         let reach = &mut *self.reach.borrow_mut();
-        let is_alone = reach.nested_calls == nested_calls;
         if was_reserved && is_alone && frame.most_owned <= books.model.reserved {
             assert_eq!(self.heap.calls.get(), heap_calls, "reserved, yet allocates");
             reach.reserved_calls += 1;
         }
         if !matches!(*frame.op, Op::Free) {
-            let model = &books.model;
+            let model = &mut books.model;
             let bytes = model.setup.hooks.then(|| self.heap.bytes.get());
             self.view().check_counters(model, bytes);
             for tenant in frame.tenants {
                 self.view().check_tenant(model, tenant);
             }
             // The O(n) audit comes as often as keeps its share of the time constant.
-            if starved || self.logs || reach.calls >= self.next_audit.get() {
+            if sight.starved || self.logs || reach.calls >= self.next_audit.get() {
                 self.view().check_everything(model);
-                let size = (model.entries.len() + model.tenants.len()) as u64;
+                let size = (model.entries.len() + model.tenants.known.len()) as u64;
                 self.next_audit.set(reach.calls + 8 + size / 2);
             }
         }
@@ -141,10 +160,21 @@ impl Driver {
         status
     }
 
+    fn tick(&self, time: u64) -> Status {
+        if self.logs {
+            eprintln!("the time is {time}");
+        }
+        SIMULATED.set(Some(time));
+        self.books.borrow_mut().model.now = time;
+        SBPQ_OK
+    }
+
     /// Frees the queue, and checks that every payload and every byte came back.
     pub fn free(self: Rc<Self>) -> Reach {
-        self.with_model(|model| self.view().check_everything(model));
+        self.view()
+            .check_everything(&mut self.books.borrow_mut().model);
         self.apply(Op::Free);
+        SIMULATED.set(None);
         assert_eq!(self.books.borrow().owned.len(), 0, "payloads never left");
         assert_eq!(self.heap.bytes.get(), 0, "bytes leaked");
         Reach {
@@ -156,8 +186,11 @@ impl Driver {
 
     fn is_covered_by_reserve(&self, op: &Op) -> bool {
         let is_covered = match op {
-            Op::Push(push) => push.tenant == 0 && push.weight <= 1,
-            Op::PushMany { .. } | Op::Pop(_) | Op::PopWait { .. } | Op::PopMany { .. } => true,
+            Op::Push(push) => {
+                (push.tenant, push.weight.max(1), push.key, push.expires) == (0, 1, None, 0)
+            }
+            Op::Pop(_) | Op::PopWait { .. } | Op::PopMany { .. } | Op::PopWith { .. } => true,
+            Op::PushMany { .. } => true,
             _ => matches!(op, Op::Cancel { .. } | Op::Reprioritize(..) | Op::Clear),
         };
         is_covered
@@ -166,7 +199,7 @@ impl Driver {
 
     /// Runs the library's side of a call. The caller takes it off `POSITION` once it is checked.
     fn call(&self, op: Op) -> (Frame, Status) {
-        let frame = Frame::new(op, &self.books.borrow());
+        let frame = Frame::new(op, &self.books.borrow(), self.heap.failures.get());
         let (op, outputs) = (Rc::clone(&frame.op), Rc::clone(&frame.outputs));
         let depth = self.frames.borrow().len();
         POSITION.with_borrow_mut(|(step, calls)| {
@@ -176,6 +209,9 @@ impl Driver {
                 eprintln!("{step}: {}{op:?}", "    ".repeat(depth));
             }
         });
+        if let Some(outer) = self.frames.borrow_mut().last_mut() {
+            outer.was_interrupted = true;
+        }
         self.frames.borrow_mut().push(frame);
         RUNNING.set(self);
         // SAFETY: the queue lives until `free`, which is the last call.
@@ -195,7 +231,7 @@ impl Driver {
                 &mut *self.frames.borrow_mut(),
             );
             let frame = frames.last_mut().expect("a callback outside any call");
-            frame.catch_up(books, self.view());
+            frame.catch_up(books, self.sight(frame, None));
             check(frame, books);
             self.view().check_size(&books.model);
             frame.drops_left()
@@ -210,7 +246,8 @@ impl Driver {
             let frames = &mut *self.frames.borrow_mut();
             frames.last_mut().unwrap().ask(model, item)
         });
-        if let Some(op) = self.react(self.with_model(|model| model.entries.len())) {
+        let reaction = self.react(self.with_model(|model| model.entries.len()));
+        if let Some(op) = reaction.filter(|op| !matches!(op, Op::Tick(_))) {
             let (mut frame, status) = self.call(op);
             self.with_model(|model| {
                 frame.finish_busy(model, status);
@@ -224,6 +261,14 @@ impl Driver {
     fn react(&self, to_come: usize) -> Option<Op> {
         let may_nest = self.frames.borrow().len() <= DEEPEST_NESTING;
         may_nest.then(|| self.with_model(|model| (self.reaction)(model, to_come)))?
+    }
+
+    fn sight(&self, frame: &Frame, status: Option<Status>) -> Sight {
+        Sight {
+            view: self.view(),
+            starved: self.heap.failures.get() > frame.earlier_failures,
+            status,
+        }
     }
 
     fn view(&self) -> View {
@@ -252,7 +297,9 @@ unsafe extern "C" fn on_drop(context: *mut c_void, entry: *const Entry, reason: 
     // SAFETY: the library lends the entry for the whole callback.
     let read = || Item::from(unsafe { &*entry });
     let item = read();
-    running(Some(context)).called_back(|frame, books| frame.on_drop(books, item, reason));
+    let driver = running(Some(context));
+    driver.reach.borrow_mut().reasons.insert(reason);
+    driver.called_back(|frame, books| frame.on_drop(books, item, reason));
     assert_eq!(read(), item, "a nested call changed the lent entry");
 }
 

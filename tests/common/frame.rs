@@ -6,12 +6,12 @@
 use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::rc::Rc;
 
-use sbpq::*;
+use sbpq::capi::*;
 
 use super::audit::View;
 use super::call::Outputs;
-use super::model::{Model, Outcome, STAND_IN};
-use super::op::{Item, Key, Op, Push, Via};
+use super::model::{Dropped, Model, Outcome, STAND_IN, Traffic};
+use super::op::{Item, Op, Place, Push};
 
 /// The model, and the payloads that the queue owns, including those waiting to be dropped.
 pub struct Books {
@@ -25,18 +25,34 @@ impl Books {
     }
 }
 
+/// What can be seen of the library at one moment of a call.
+#[derive(Clone, Copy)]
+pub struct Sight {
+    pub view: View,
+    /// Whether an allocation has failed since the call began.
+    pub starved: bool,
+    /// What the call gave, once it has returned.
+    pub status: Option<Status>,
+}
+
 pub struct Frame {
     pub op: Rc<Op>,
     pub outputs: Rc<Outputs>,
+    /// The allocations that had failed when the call began.
+    pub earlier_failures: u64,
+    /// Set once the model has made the call's first step: how many entries that took out.
+    expired: Option<usize>,
     /// Set once the model has applied the call.
     status: Option<Status>,
     /// The items of a batch that the model has applied.
     batch_done: usize,
-    drops_due: VecDeque<(Item, DropReason)>,
+    drops_due: VecDeque<Dropped>,
     /// The payload that `on_drop` has seen and the destructor has not.
     half_dropped: Option<usize>,
     ready_due: bool,
-    asked: BTreeSet<Key>,
+    /// Whether a callback has made a call of its own.
+    pub was_interrupted: bool,
+    asked: BTreeSet<Place>,
     sequence_floor: u64,
     /// The tenants whose counters may have changed.
     pub tenants: Vec<u64>,
@@ -45,20 +61,19 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub fn new(op: Op, books: &Books) -> Self {
+    pub fn new(op: Op, books: &Books, earlier_failures: u64) -> Self {
         Self {
-            tenants: match op {
-                Op::Push(Push { tenant, .. }) | Op::SetQuota(tenant, _) => vec![tenant],
-                Op::UnsetQuota(tenant) => vec![tenant],
-                _ => vec![0],
-            },
+            tenants: vec![op.tenant()],
             outputs: Rc::new(Outputs::new(&op)),
             op: Rc::new(op),
+            earlier_failures,
+            expired: None,
             status: None,
             batch_done: 0,
             drops_due: VecDeque::new(),
             half_dropped: None,
             ready_due: false,
+            was_interrupted: false,
             asked: BTreeSet::new(),
             sequence_floor: books.model.sequence_floor,
             most_owned: books.owned.len(),
@@ -70,25 +85,67 @@ impl Frame {
     }
 
     /// Brings the model level with a library that has made its change.
-    pub fn catch_up(&mut self, books: &mut Books, view: View) {
+    pub fn catch_up(&mut self, books: &mut Books, sight: Sight) {
         let op = Rc::clone(&self.op);
-        if self.is_batch(&books.model) {
-            return self.catch_up_batch(books, view);
-        } else if self.status.is_some() {
-            return;
-        } else if let Op::RemoveIf(_) = *op {
-            assert_eq!(self.asked.len(), books.model.entries.len(), "entries asked");
+        if self.expired.is_none() {
+            let expired = books.model.begin(&op);
+            self.expired = Some(expired.len());
+            self.book_drops(books, expired);
         }
-        let outcome = books.model.apply(&op);
-        let newest = view.teach(&mut books.model);
-        let (count, id) = match *op {
-            Op::RemoveIf(_) => (outcome.dropped.len(), 0),
-            Op::Push(_) => (outcome.written.len(), newest.map_or(0, |item| item.id)),
-            _ => (outcome.written.len(), 0),
+        let is_yet_to_sleep = sight.status.is_none() && books.model.would_sleep(&op);
+        if self.is_batch(&books.model) {
+            self.catch_up_batch(books, sight.view);
+        } else if self.status.is_none() && !is_yet_to_sleep {
+            let outcome = match self.lacked_memory(&books.model, sight) {
+                true => Outcome::of(SBPQ_NO_MEMORY),
+                false => self.apply(&mut books.model, sight),
+            };
+            self.outputs.check(&op, &outcome, self.expired.unwrap());
+            self.status = Some(outcome.status);
+            self.book(books, &op, outcome);
+        }
+    }
+
+    fn lacked_memory(&self, model: &Model, sight: Sight) -> bool {
+        let says_so = || match (sight.status, &*self.op) {
+            (Some(status), _) => status == SBPQ_NO_MEMORY,
+            // It has dropped what had expired, and may have got no further.
+            (None, Op::Push(_)) => sight.view.stats().admitted == model.counters.traffic.admitted,
+            (None, _) => false,
         };
-        (self.outputs).check(&op, outcome.status, &outcome.written, count, id);
-        self.status = Some(outcome.status);
-        self.book(books, &op, outcome);
+        sight.starved && says_so() && model.may_need_memory(&self.op)
+    }
+
+    /// Applies the call, and learns the choices that the contract leaves to the queue.
+    fn apply(&self, model: &mut Model, sight: Sight) -> Outcome {
+        if let Op::RemoveIf(_) = *self.op {
+            assert_eq!(self.asked.len(), model.entries.len(), "entries asked");
+        }
+        let tenant = self.op.tenant();
+        let was_known = model.tenants.known.contains_key(&tenant);
+        let was_in_doubt = model.tenants.may_be_forgotten(tenant);
+        let before = model.tenants.get(tenant).traffic;
+
+        let mut outcome = model.apply(&self.op);
+        let newest = sight.view.teach(model);
+        if let (Op::Push(Push { wants_id: true, .. }), Some(item)) = (&*self.op, newest) {
+            outcome.id = item.id;
+        }
+
+        let may_be_unknown = was_in_doubt || (sight.starved && !was_known);
+        if may_be_unknown && model.tenants.known.contains_key(&tenant) {
+            let (real, own) = (sight.view.traffic_of(tenant), model.tenants.get(tenant));
+            if real == Traffic::default() && own.is_idle() {
+                if sight.starved && own.traffic != before && !was_known {
+                    model.tenants.forget(tenant);
+                } else {
+                    model.start_afresh(tenant, own.traffic);
+                }
+            } else if real == own.traffic.since(before) {
+                model.start_afresh(tenant, before);
+            }
+        }
+        outcome
     }
 
     fn is_batch(&self, model: &Model) -> bool {
@@ -112,7 +169,13 @@ impl Frame {
     fn catch_up_batch(&mut self, books: &mut Books, view: View) {
         let (real, own) = (view.stats(), books.model.counters.traffic);
         let decided = real.admitted + real.rejected_full + real.rejected_quota;
-        for _ in own.admitted + own.rejected_full + own.rejected_quota..decided {
+        let items = own.admitted + own.rejected_full + own.rejected_quota..decided;
+        // A callback may have let time pass.
+        if !items.is_empty() || real.expired > own.expired {
+            let expired = books.model.expire();
+            self.book_drops(books, expired);
+        }
+        for _ in items {
             let push = self.next_of_batch().expect("more items counted than given");
             let outcome = books.model.apply(&push);
             assert_ne!(outcome.status, SBPQ_CLOSED, "a batch went on after close");
@@ -125,60 +188,66 @@ impl Frame {
 
     /// Records who owns what after `op`, and the callbacks that are now due.
     fn book(&mut self, books: &mut Books, op: &Op, outcome: Outcome) {
-        if !matches!(op, Op::Peek(_) | Op::Get(_) | Op::List { .. }) {
+        if !matches!(op, Op::Peek(_) | Op::Get(_) | Op::Find(_) | Op::List { .. }) {
             for item in &outcome.written {
                 books.release(item.payload);
             }
         }
         if let (Op::Push(push), SBPQ_OK) = (op, outcome.status) {
-            assert!(
-                books.owned.insert(push.payload),
-                "the trace reused a payload"
-            );
-            assert!(push.via != Via::Displace || outcome.written.len() <= 1);
+            let is_new = books.owned.insert(push.payload);
+            assert!(is_new, "the trace reused a payload");
         }
         self.most_owned = self.most_owned.max(books.owned.len());
-        let leavers = outcome.dropped.iter().map(|(item, _)| item);
-        let tenants = leavers.chain(&outcome.written).map(|item| item.tenant);
-        self.tenants.extend(tenants.take(4));
-        self.tenants.dedup();
+        self.note_tenants(outcome.written.iter());
         self.ready_due |= outcome.ready && books.model.setup.on_ready;
+        self.book_drops(books, outcome.dropped);
+    }
+
+    fn book_drops(&mut self, books: &mut Books, dropped: Vec<Dropped>) {
+        self.note_tenants(dropped.iter().map(|dropped| &dropped.item));
         if books.model.setup.hears_drops() {
-            self.drops_due.extend(outcome.dropped);
+            self.drops_due.extend(dropped);
         } else {
-            for (item, _) in outcome.dropped {
-                books.release(item.payload);
+            for dropped in dropped {
+                books.release(dropped.item.payload);
             }
         }
     }
 
-    /// Takes the drop that is due, which must be that of `payload`.
-    fn next_drop(&mut self, payload: usize) -> (Item, DropReason) {
-        if let Op::RemoveIf(_) = *self.op {
-            // In no set order. Searching from both ends keeps the usual orders quick.
-            let (due, len) = (&self.drops_due, self.drops_due.len());
+    fn note_tenants<'a>(&mut self, items: impl Iterator<Item = &'a Item>) {
+        self.tenants.extend(items.map(|item| item.tenant).take(4));
+        self.tenants.dedup();
+    }
+
+    /// Takes the drop of `payload`, which must be due now.
+    fn next_drop(&mut self, payload: usize) -> Dropped {
+        let due = &mut self.drops_due;
+        let (first, len) = (*due.front().expect("a drop too many"), due.len());
+        if first.item.payload != payload && first.tie.is_some() {
+            // Searching from both ends keeps the usual orders quick.
             let mut indexes = (0..len).flat_map(|index| [index, len - 1 - index]);
-            let found = indexes.find(|&index| due[index].0.payload == payload);
-            let found = found.and_then(|index| self.drops_due.remove(index));
-            return found.expect("dropped an entry that the predicate kept");
+            let found = indexes.find(|&index| due[index].item.payload == payload);
+            let found = found.and_then(|index| due.remove(index));
+            let is_tied = |found: &Dropped| (found.reason, found.tie) == (first.reason, first.tie);
+            return (found.filter(is_tied))
+                .unwrap_or_else(|| panic!("dropped {payload} ({found:?}) while {first:?} is due"));
         }
-        let due = self.drops_due.pop_front().expect("a drop too many");
         assert_eq!(
-            payload, due.0.payload,
-            "the payload dropped: {due:?} is due"
+            payload, first.item.payload,
+            "dropped, while {first:?} is due"
         );
-        due
+        due.pop_front().unwrap()
     }
 
     pub fn on_drop(&mut self, books: &mut Books, item: Item, reason: DropReason) {
         assert_eq!(self.half_dropped, None, "the destructor was skipped");
-        let (mut expected, expected_reason) = self.next_drop(item.payload);
-        if expected.sequence >= STAND_IN {
+        let mut due = self.next_drop(item.payload);
+        if due.item.sequence >= STAND_IN {
             // It came and went within one batch, before the model could learn its sequence.
             assert!((self.sequence_floor..books.model.sequence_floor).contains(&item.sequence));
-            expected.sequence = item.sequence;
+            due.item.sequence = item.sequence;
         }
-        assert_eq!((item, reason), (expected, expected_reason), "on_drop");
+        assert_eq!((item, reason), (due.item, due.reason), "on_drop");
         match books.model.setup.destructor {
             true => self.half_dropped = Some(item.payload),
             false => books.release(item.payload),
@@ -208,25 +277,19 @@ impl Frame {
         let Op::RemoveIf(filter) = *self.op else {
             panic!("the predicate was called by another call");
         };
-        assert_eq!(Some(&item), model.entries.get(&item.key()), "asked about");
-        assert!(self.asked.insert(item.key()), "asked twice about {item:?}");
+        assert_eq!(Some(&item), model.entries.get(&item.place()), "asked about");
+        assert!(self.asked.insert(item.place()), "asked twice: {item:?}");
         filter.matches(&item)
     }
 
     /// Checks the status that the call returned, and that it owes nothing more.
-    pub fn finish(&mut self, books: &mut Books, view: View, status: Status, starved: bool) {
-        let no_memory = status == SBPQ_NO_MEMORY && starved;
-        let expected = if self.is_batch(&books.model) {
-            self.catch_up_batch(books, view);
-            self.batch_status(&books.model, no_memory)
-        } else if no_memory && self.status.is_none() && books.model.may_need_memory(&self.op) {
-            self.outputs.check(&self.op, status, &[], 0, 0);
-            SBPQ_NO_MEMORY
-        } else {
-            self.catch_up(books, view);
-            self.status.unwrap()
-        };
-        assert_eq!(status, expected, "the status");
+    pub fn finish(&mut self, books: &mut Books, sight: Sight) {
+        self.catch_up(books, sight);
+        if self.is_batch(&books.model) {
+            let no_memory = sight.status == Some(SBPQ_NO_MEMORY) && sight.starved;
+            self.status = Some(self.batch_status(&books.model, no_memory));
+        }
+        assert_eq!(sight.status, self.status, "the status");
         assert_eq!(self.drops_due.front(), None, "never dropped");
         assert_eq!(self.half_dropped, None, "the destructor was skipped");
         assert!(!self.ready_due, "on_ready was not called");
@@ -235,6 +298,8 @@ impl Frame {
     fn batch_status(&mut self, model: &Model, no_memory: bool) -> Status {
         let status = match self.next_of_batch() {
             None => SBPQ_OK,
+            // Callbacks that ran after it stopped may have changed what the item would meet.
+            Some(_) if no_memory && self.was_interrupted => SBPQ_NO_MEMORY,
             Some(_) if model.closed => SBPQ_CLOSED,
             Some(push) if no_memory && model.may_need_memory(&push) => SBPQ_NO_MEMORY,
             Some(_) => panic!("the batch was counted only up to item {}", self.batch_done),
@@ -256,6 +321,6 @@ impl Frame {
             assert_eq!(status, SBPQ_BUSY, "{:?} in a predicate", self.op);
             self.check_rest_refused();
         }
-        self.outputs.check(&self.op, status, &[], 0, 0);
+        self.outputs.check(&self.op, &Outcome::of(status), 0);
     }
 }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr;
 
-use sbpq::Options;
+use sbpq::capi::Options;
 
 /// Each block follows a header that holds its size. 16 bytes keep malloc's alignment and no more.
 const HEADER: usize = 16;
@@ -39,6 +39,12 @@ impl Heap {
         options.allocate = Some(allocate);
         options.deallocate = Some(deallocate);
         options.allocator = ptr::from_ref(self).cast_mut().cast();
+    }
+
+    /// Lets `spared` more allocations succeed, and fails the `count` after those.
+    pub fn fail_after(&self, spared: u64, count: u64) {
+        let first = self.requests.get() + spared;
+        self.faults.set(Faults::Span { first, count });
     }
 
     fn refuses(&self, size: usize) -> bool {

@@ -1,7 +1,8 @@
 //! Streams of priorities, in the shapes that are hard on pivots, narrowing and ties.
 
-use sbpq::sbpq_priority_from_f64;
+use sbpq::capi::sbpq_priority_from_f64;
 
+use super::column::Format;
 use super::dice::Dice;
 use super::model::Model;
 use super::op::End;
@@ -42,14 +43,19 @@ pub enum Shape {
     AtEnds,
     /// At or beside any entry.
     AtEntries,
+    /// Times around the present, some of them due.
+    AroundNow,
+    /// At or beside what the numbers of one type of batch stand for.
+    Typed,
 }
 
 impl Shape {
-    pub const ALL: [Self; 17] = {
+    pub const ALL: [Self; 19] = {
         use Shape::*;
         [
             Uniform32, Uniform64, Levels, Equal, LongTies, Edges, Rising, Falling, Converging,
             Clusters, Floats, LowBits, HighBits, Magnitudes, AfterBest, AtEnds, AtEntries,
+            AroundNow, Typed,
         ]
     };
 }
@@ -61,6 +67,8 @@ pub struct Keys {
     /// The shape's one parameter: its spread, step or number of levels.
     spread: u64,
     drawn: u64,
+    /// The format of typed batches.
+    pub format: Format,
 }
 
 impl Keys {
@@ -74,6 +82,7 @@ impl Keys {
             },
             spread: dice.pick(&[1, 2, 7, 40, 300, 70_000, 1 << 33]),
             drawn: 0,
+            format: Format::numbered(dice.below(Format::COUNT)),
         }
     }
 
@@ -108,6 +117,18 @@ impl Keys {
             Shape::HighBits => base ^ dice.up_to(spread.min(1023)).reverse_bits(),
             Shape::Magnitudes => dice.any() >> dice.below(64),
             Shape::AfterBest => end(End::Best).saturating_add(dice.up_to(spread)),
+            Shape::AroundNow => {
+                (model.now.saturating_sub(spread / 4)).saturating_add(dice.up_to(spread))
+            }
+            Shape::Typed => {
+                let bits = match dice.one_in(8) {
+                    true => self.format.extreme(dice),
+                    false => base
+                        .wrapping_add(dice.up_to(spread))
+                        .wrapping_sub(spread / 2),
+                };
+                beside(dice, self.format.priority(bits))
+            }
             Shape::AtEnds => {
                 let key = end(dice.pick(&[End::Best, End::Worst]));
                 beside(dice, key)

@@ -5,6 +5,8 @@
 
 pub mod audit;
 pub mod call;
+pub mod clock;
+pub mod column;
 pub mod dice;
 pub mod driver;
 pub mod frame;

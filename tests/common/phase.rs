@@ -7,13 +7,16 @@ use super::keys::{Keys, Shape};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Profile {
     Plain,
-    /// Ids and own sequences.
+    /// Ids, own sequences, and replacing by id.
     Ids,
+    /// Tenants, weights, quotas of entries and changing limits.
     Mixed,
+    /// Also time, keys, quotas of weight and fairness.
+    Full,
 }
 
 /// A kind of call, before its arguments are chosen.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     Push,
     PushMany,
@@ -36,52 +39,73 @@ pub enum Kind {
     Trim,
     Clear,
     Close,
+    PushBatch,
+    PopWith,
+    Replace,
+    Probe,
+    CountTimeout,
+    RemoveTenant,
+    Find,
+    SetWeightQuota,
+    SetShare,
+    Tick,
+    Expire,
 }
 
 use Kind::*;
 
 impl Profile {
     /// The calls that any phase may make now and then.
-    fn everyday(self) -> &'static [Kind] {
-        const ALL: [Kind; 14] = [
-            Push,
-            PushMany,
-            Pop,
-            PopWorst,
-            PopMany,
-            Peek,
-            List,
-            Get,
-            Cancel,
-            Reprioritize,
-            PutBack,
-            PopWait,
-            SetQuota,
-            Misuse,
+    pub fn everyday(self) -> &'static [Kind] {
+        #[rustfmt::skip]
+        const ALL: [Kind; 24] = [
+            Push, PushMany, PushBatch, Pop, PopWorst, PopMany, PopWith, Peek, List,
+            Get, Cancel, Reprioritize, PutBack, Replace,
+            PopWait, SetQuota, Probe, CountTimeout, Misuse,
+            Find, SetWeightQuota, SetShare, Tick, Expire,
         ];
-        &ALL[..[7, 11, 14][self as usize]]
+        &ALL[..[9, 14, 19, 24][self as usize]]
     }
 
     /// The calls that take O(n) or can undo a phase's work.
-    fn upheavals(self) -> &'static [Kind] {
+    pub fn upheavals(self) -> &'static [Kind] {
         match self {
             Self::Plain | Self::Ids => &[Trim, Trim, Reserve, Reserve, Clear],
-            Self::Mixed => &[
-                RemoveIf, RemoveIf, RemoveIf, SetLimit, SetLimit, SetLimit, SetLimit, LiftLimit,
-                Reserve, Reserve, Trim, Trim, Clear, Close,
+            Self::Mixed | Self::Full => &[
+                RemoveIf,
+                RemoveIf,
+                RemoveIf,
+                RemoveTenant,
+                RemoveTenant,
+                SetLimit,
+                SetLimit,
+                SetLimit,
+                SetLimit,
+                LiftLimit,
+                Reserve,
+                Reserve,
+                Trim,
+                Trim,
+                Clear,
+                Close,
             ],
         }
+    }
+
+    /// The usual calls of each direction.
+    fn motions(self) -> &'static [&'static [Kind]] {
+        &MOTIONS[..[11, 17, 17, 23][self as usize]]
     }
 }
 
 pub const GROW: &[Kind] = &[Push];
 pub const THIN: &[Kind] = &[Cancel];
 
-/// The usual calls of each direction. Those from `PLAIN_MOTIONS` on need ids.
-const MOTIONS: [&[Kind]; 15] = [
+const MOTIONS: [&[Kind]; 23] = [
     GROW,
     GROW,
     &[Push, Push, Push, PushMany],
+    &[Push, Push, Pop, PushBatch],
     &[Pop],
     &[PopWorst],
     &[Pop, PopWorst, PopMany],
@@ -94,8 +118,14 @@ const MOTIONS: [&[Kind]; 15] = [
     &[Reprioritize],
     &[Pop, PopWorst, Cancel, PutBack, PutBack, PutBack],
     &[Push, Push, Cancel, Reprioritize, Pop],
+    &[Replace, Replace, Push],
+    &[Push, Push, Tick],
+    &[Push, Push, Push, Tick, Pop],
+    &[Push, Push, Push, Tick, PopWith],
+    &[Push, Replace, Cancel, Reprioritize, Tick],
+    &[Push, Push, Push, Push, Pop, Pop, SetShare],
+    &[Push, Push, Push, Push, Pop, SetWeightQuota],
 ];
-const PLAIN_MOTIONS: usize = 10;
 
 /// Which entry a cancel or a reprioritize is aimed at.
 #[derive(Clone, Copy, Debug)]
@@ -125,6 +155,16 @@ pub enum Weights {
     Huge,
 }
 
+/// How long the entries that expire live.
+#[derive(Clone, Copy, Debug)]
+pub enum Lives {
+    /// One timeout for all.
+    Fixed,
+    Random,
+    /// A few times, each shared by many.
+    Tied,
+}
+
 #[derive(Clone, Debug)]
 pub struct Phase {
     pub profile: Profile,
@@ -133,9 +173,12 @@ pub struct Phase {
     pub aim: Aim,
     pub tenants: Tenants,
     pub weights: Weights,
-    /// Out of 4 pushes, how many ask for an id, and how many name their sequence.
+    /// Out of 4 pushes, how many ask for an id, name their sequence, have a key, and expire.
     pub ids: usize,
     pub own_sequences: usize,
+    pub keyed: usize,
+    pub expiring: usize,
+    pub lives: Lives,
     /// One call in this many strays from the motion.
     pub calm: usize,
 }
@@ -145,27 +188,34 @@ impl Phase {
         let shape = dice.pick(&Shape::ALL);
         let mut phase = Self {
             profile,
-            motion: dice.pick(&MOTIONS[..PLAIN_MOTIONS]),
+            motion: dice.pick(profile.motions()),
             keys: Keys::new(shape, dice),
             aim: Aim::Anywhere,
             tenants: Tenants::Zero,
             weights: Weights::One,
             ids: 0,
             own_sequences: 0,
+            keyed: 0,
+            expiring: 0,
+            lives: Lives::Fixed,
             calm: dice.pick(&[1, 4, 30, 250]),
         };
         if profile >= Profile::Ids {
             let hole = Aim::After(dice.any() >> dice.pick(&[0, 32, 61]));
-            phase.motion = dice.pick(&MOTIONS);
             phase.aim = dice.pick(&[phase.aim, phase.aim, Aim::NearBest, Aim::NearWorst, hole]);
             phase.ids = dice.pick(&[4, 4, 4, 2, 0]);
             phase.own_sequences = dice.pick(&[0, 0, 0, 1, 4]);
         }
         // Some mixed phases stay simple, so that features also arrive in a queue that is large.
-        if profile == Profile::Mixed && !dice.one_in(4) {
+        if profile >= Profile::Mixed && !dice.one_in(4) {
             use {Tenants::*, Weights::*};
             phase.tenants = dice.pick(&[Zero, UpTo(1), UpTo(3), UpTo(3), UpTo(200), OneOff]);
             phase.weights = dice.pick(&[One, One, One, Small, Small, Skewed, Skewed, Huge]);
+        }
+        if profile == Profile::Full {
+            phase.keyed = dice.pick(&[0, 0, 1, 4]);
+            phase.expiring = dice.pick(&[0, 0, 1, 3, 4]);
+            phase.lives = dice.pick(&[Lives::Fixed, Lives::Random, Lives::Tied]);
         }
         phase
     }

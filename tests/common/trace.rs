@@ -25,7 +25,7 @@ pub struct Plan {
 impl Plan {
     pub fn draw(dice: &mut Dice, profile: Profile, size: usize) -> Self {
         let has_callbacks = !dice.one_in(3);
-        let setup = Setup {
+        let mut setup = Setup {
             capacity: dice.pick(&[size, size, size, usize::MAX]),
             thread_safe: dice.one_in(3),
             quota_evicts: profile == Profile::Mixed && dice.one_in(2),
@@ -33,7 +33,11 @@ impl Plan {
             on_drop: has_callbacks && dice.one_in(2),
             on_ready: has_callbacks && dice.one_in(3),
             hooks: !dice.one_in(4),
+            ..Setup::default()
         };
+        if profile == Profile::Full {
+            setup.combine(dice.up_to(Setup::COMBINATIONS - 1));
+        }
         Self {
             profile,
             size,
@@ -82,10 +86,10 @@ impl Trace {
         let (profile, lifts) = {
             let generator = &mut *self.generator();
             generator.phase = Phase::draw(&mut generator.dice, generator.phase.profile);
-            (generator.phase.profile, generator.dice.below(4))
+            (generator.phase.profile, generator.dice.below(6))
         };
         // Otherwise one low limit would keep the rest of the trace small.
-        if profile == Profile::Mixed {
+        if profile >= Profile::Mixed {
             (0..lifts).for_each(|_| self.make(Kind::LiftLimit));
         }
     }
@@ -102,7 +106,9 @@ impl Trace {
             let op = self.driver.with_model(|model| self.generator().next(model));
             done += match &op {
                 Op::PushMany { payloads, .. } => 1 + payloads.len() / 2,
-                Op::PopMany { max, .. } | Op::List { max, .. } => 1 + max / 4,
+                Op::PopMany { max, .. } | Op::PopWith { max, .. } | Op::List { max, .. } => {
+                    1 + max / 4
+                }
                 _ => 1,
             };
             self.driver.apply(op);

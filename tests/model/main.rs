@@ -16,6 +16,7 @@ mod allocation;
 #[allow(dead_code, reason = "some of it serves only the fuzz target")]
 #[path = "../common/mod.rs"]
 mod common;
+mod inbox;
 mod reserve;
 mod soak;
 mod traces;

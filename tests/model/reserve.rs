@@ -1,7 +1,7 @@
 //! The promise of `sbpq_reserve`, under patterns that leave nodes as empty as they can be while the
 //! queue stays at its reserved size.
 
-use sbpq::{Id, SBPQ_OK};
+use sbpq::capi::{Id, SBPQ_OK};
 
 use crate::common::dice::Dice;
 use crate::common::heap::Faults;
@@ -42,6 +42,8 @@ fn thin_and_refill(seed: u64, size: usize, rounds: usize) {
         capacity: dice.pick(&[size, usize::MAX]),
         thread_safe: dice.one_in(3),
         quota_evicts: dice.one_in(3),
+        fair_pops: dice.one_in(4),
+        fair_evicts: dice.one_in(4),
         on_drop: dice.one_in(2),
         hooks: true,
         ..Setup::default()
@@ -74,7 +76,7 @@ fn thin_and_refill(seed: u64, size: usize, rounds: usize) {
             let priority = trace.driver.with_model(|model| keys.next(&mut dice, model));
             let hand_back = dice.one_in(2);
             let op = match moves {
-                true => Op::Reprioritize(id, priority),
+                true => Op::Reprioritize(id, priority, None),
                 false => Op::Cancel { id, hand_back },
             };
             assert_eq!(trace.driver.apply(op), SBPQ_OK);

@@ -7,7 +7,7 @@ use std::ffi::c_void;
 use std::ptr::{from_ref, null, null_mut};
 
 use fastrand::Rng;
-use sbpq::*;
+use sbpq::capi::*;
 
 use crate::common::audit::View;
 use crate::common::call::sized;
@@ -87,12 +87,21 @@ impl Soak<'_> {
         let mut handed_back = 0;
         // SAFETY: the caller vouches for the queue, and `out` has room for 8 entries.
         let status = unsafe {
-            if pushes {
+            if now.is_multiple_of(16) {
+                sbpq_set_time(queue, now)
+            } else if pushes {
                 let tenant = match rng.u8(..4) {
                     0 => rng.u64(..),
                     _ => rng.u64(..QUOTA_HOLDERS),
                 };
-                let options = sized!(PushOptions, tenant: tenant, weight: rng.u64(..8));
+                let mut options = sized!(PushOptions, tenant: tenant, weight: rng.u64(..8));
+                match rng.u8(..8) {
+                    0 | 1 => options.expires = now + 1 + rng.u64(..CYCLE / 4),
+                    2 => (options.flags, options.key) = (SBPQ_KEYED, rng.u64(..)),
+                    3 => (options.flags, options.key) = (SBPQ_KEYED | SBPQ_REPLACE, rng.u64(..512)),
+                    4 if rng.bool() => options.replaces = *id,
+                    _ => {}
+                }
                 let mut admitted = 1;
                 let status = match rng.u8(..8) {
                     0 => sbpq_push(queue, priority, payload),
@@ -118,9 +127,20 @@ impl Soak<'_> {
                     6..10 => sbpq_set_max_weight(queue, rng.u64(2..6) * CAPACITY as u64),
                     10..100 => sbpq_set_quota(queue, rng.u64(..QUOTA_HOLDERS), rng.usize(50..900)),
                     100..120 => sbpq_unset_quota(queue, rng.u64(..QUOTA_HOLDERS)),
-                    120..400 => sbpq_list(queue, null(), out, 8, &mut 0),
-                    400..1_000 => sbpq_pop_up_to(queue, priority, out, 8, &mut handed_back),
-                    1_000..2_000 => sbpq_get(queue, *id, out),
+                    120..140 => sbpq_set_share(queue, rng.u64(..QUOTA_HOLDERS), rng.u32(1..5)),
+                    140..170 => {
+                        sbpq_set_weight_quota(queue, rng.u64(..QUOTA_HOLDERS), rng.u64(200..4_000))
+                    }
+                    170..180 => sbpq_unset_weight_quota(queue, rng.u64(..QUOTA_HOLDERS)),
+                    180..184 => sbpq_remove_tenant(queue, rng.u64(1..QUOTA_HOLDERS), null_mut()),
+                    184..400 => sbpq_list(queue, null(), out, 8, &mut 0),
+                    400..700 => {
+                        let options = sized!(PopOptions, max_weight: 12);
+                        sbpq_pop_with(queue, &options, out, 8, &mut handed_back)
+                    }
+                    700..1_000 => sbpq_pop_up_to(queue, priority, out, 8, &mut handed_back),
+                    1_000..1_500 => sbpq_get(queue, *id, out),
+                    1_500..2_000 => sbpq_find(queue, rng.u64(..512), out),
                     2_000..9_000 => sbpq_reprioritize(queue, *id, priority),
                     9_000..14_000 => sbpq_cancel(queue, *id, null_mut()),
                     14_000..19_000 => one(sbpq_cancel(queue, *id, out)),
@@ -141,7 +161,13 @@ impl Soak<'_> {
             check_invariants(self.queue);
             View::new(self.queue).stats()
         };
-        let gone = stats.popped + stats.evicted + stats.cancelled + stats.removed + stats.cleared;
+        let gone = stats.popped
+            + stats.evicted
+            + stats.cancelled
+            + stats.removed
+            + stats.cleared
+            + stats.expired
+            + stats.replaced;
         assert_eq!(stats.admitted, stats.len + gone);
         assert_eq!(stats.admitted, self.entered.0.get().0);
         assert_eq!(gone, self.left.0.get().0);
@@ -152,7 +178,7 @@ impl Soak<'_> {
 fn soak(flags: u32, calls: u64) {
     let (heap, left) = (Heap::default(), Tally::default());
     let mut options = sized!(Options,
-        flags: flags,
+        flags: flags | SBPQ_MANUAL_CLOCK,
         on_drop: Some(on_drop),
         context: from_ref(&left).cast_mut().cast()
     );
@@ -197,7 +223,8 @@ fn soak(flags: u32, calls: u64) {
 on_every_level! {
     fn memory_stays_flat_and_counters_add_up() {
         let calls = number_from_env("SBPQ_SOAK_CALLS").unwrap_or(30 * CYCLE);
-        soak(0, calls / 2);
-        soak(SBPQ_THREAD_SAFE | SBPQ_QUOTA_EVICTS, calls / 2);
+        soak(0, calls / 3);
+        soak(SBPQ_THREAD_SAFE | SBPQ_QUOTA_EVICTS, calls / 3);
+        soak(SBPQ_QUOTA_EVICTS | SBPQ_FAIR_POPS | SBPQ_FAIR_EVICTS, calls / 3);
     }
 }

@@ -1,15 +1,17 @@
 //! Random traces at every size, for each part of the API that has a path of its own.
 
-use sbpq::*;
+use sbpq::capi::*;
 
+use crate::common::column::Format;
 use crate::common::dice::Dice;
 use crate::common::driver::Reach;
 use crate::common::keys::{Keys, Shape};
-use crate::common::phase::{GROW, Profile, THIN};
+use crate::common::op::Setup;
+use crate::common::phase::{GROW, Profile, THIN, Tenants};
 use crate::common::trace::{Plan, Trace};
 use crate::runner::{runs_every_seed, seeds};
 
-const TINY: &[usize] = &[0, 1, 2, 3, 5, 8, 15, 16, 17, 31, 32, 33];
+const TINY: &[usize] = &[0, 1, 2, 3, 4, 5, 8, 15, 16, 17, 31, 32, 33];
 const SMALL: &[usize] = &[48, 63, 64, 65, 100, 127, 128, 129, 200, 256, 400];
 const MEDIUM: &[usize] = &[700, 1_500, 4_096];
 const LARGE: &[usize] = &[20_000, 45_000];
@@ -37,18 +39,23 @@ pub fn wander(plan: Plan, dice: Dice, steps: usize) -> Reach {
 }
 
 /// Runs `count` traces of `steps` calls, and checks that they met `statuses` and filled a queue.
-fn explore(profile: Profile, sizes: &[usize], count: u64, steps: usize, statuses: &[Status]) {
+fn explore(
+    profile: Profile,
+    sizes: &[usize],
+    count: u64,
+    steps: usize,
+    statuses: &[Status],
+) -> Reach {
     let mut all = Reach::default();
     for seed in seeds(count) {
         let size = sizes[seed as usize % sizes.len()];
         let mut dice = Dice::seeded(seed ^ (steps as u64 + profile as u64) << 32);
-        let reach = wander(Plan::draw(&mut dice, profile, size), dice, steps);
-        all.calls += reach.calls;
-        all.nested_calls += reach.nested_calls;
-        all.reserved_calls += reach.reserved_calls;
-        all.failed_allocations += reach.failed_allocations;
-        all.peak_len = all.peak_len.max(reach.peak_len);
-        all.statuses.extend(reach.statuses);
+        let mut plan = Plan::draw(&mut dice, profile, size);
+        if profile == Profile::Full {
+            // The numbers of sizes are odd, so in the end each size meets each combination.
+            plan.setup.combine(seed);
+        }
+        all.add(wander(plan, dice, steps));
     }
     println!("reached {all:?}");
     if runs_every_seed() {
@@ -56,6 +63,7 @@ fn explore(profile: Profile, sizes: &[usize], count: u64, steps: usize, statuses
         let missing = statuses.iter().find(|one| !all.statuses.contains(one));
         assert_eq!(missing, None, "a status never came up");
     }
+    all
 }
 
 const PLAIN_STATUSES: &[Status] = &[SBPQ_OK, SBPQ_FULL, SBPQ_EMPTY];
@@ -69,37 +77,100 @@ const OTHER_STATUSES: &[Status] = &[
     SBPQ_BUSY,
 ];
 
+const NEWER_STATUSES: &[Status] = &[
+    SBPQ_EXPIRED,
+    SBPQ_TOO_HEAVY,
+    SBPQ_OVER_QUOTA,
+    SBPQ_NO_MEMORY,
+];
+
+/// Traces with every feature, under every combination of flags, which drop for every reason.
+fn explore_fully(sizes: &[usize], traces_of_each: u64, steps: usize) {
+    let count = traces_of_each * Setup::COMBINATIONS;
+    let reach = explore(Profile::Full, sizes, count, steps, NEWER_STATUSES);
+    let all = SBPQ_DROP_EVICTED..=SBPQ_DROP_REPLACED;
+    assert!(!runs_every_seed() || reach.reasons.into_iter().eq(all));
+}
+
+/// Top-k: batches far longer than the queue, and than one turn at its lock.
+fn keep_the_best(seed: u64, shape: Shape, format: Option<Format>, length: usize) {
+    let mut dice = Dice::seeded(seed);
+    let mut keys = Keys::new(shape, &mut dice);
+    keys.format = format.unwrap_or(keys.format);
+    let size = dice.pick(&[0, 1, 16, 64, 100, 1_000]);
+    let mut plan = Plan::draw(&mut dice, Profile::Plain, size);
+    (plan.setup.capacity, plan.setup.thread_safe) = (size, dice.one_in(2));
+    let trace = Trace::start(plan, dice);
+    trace.generator().phase.keys = keys;
+    // Untyped items leave a threshold that no number of the type may stand for.
+    for (length, is_typed) in [(length, seed % 5 < 2), (length + seed as usize, true)] {
+        let batch = |model: &_| {
+            trace
+                .generator()
+                .push_many(model, length, is_typed && format.is_some())
+        };
+        trace.driver.apply(trace.driver.with_model(batch));
+        trace.run(20);
+    }
+    trace.finish();
+}
+
 on_every_level! {
-    fn plain_tiny() { explore(Profile::Plain, TINY, 96, 600, PLAIN_STATUSES) }
-    fn plain_small() { explore(Profile::Plain, SMALL, 66, 3_000, PLAIN_STATUSES) }
-    fn plain_medium() { explore(Profile::Plain, MEDIUM, 12, 20_000, PLAIN_STATUSES) }
-    fn plain_large() { explore(Profile::Plain, LARGE, 2, 150_000, &[]) }
+    fn plain_tiny() { explore(Profile::Plain, TINY, 96, 600, PLAIN_STATUSES); }
+    fn plain_small() { explore(Profile::Plain, SMALL, 66, 3_000, PLAIN_STATUSES); }
+    fn plain_medium() { explore(Profile::Plain, MEDIUM, 12, 20_000, PLAIN_STATUSES); }
+    fn plain_large() { explore(Profile::Plain, LARGE, 2, 150_000, &[]); }
 
-    fn ids_tiny() { explore(Profile::Ids, TINY, 60, 600, ID_STATUSES) }
-    fn ids_small() { explore(Profile::Ids, SMALL, 44, 3_000, ID_STATUSES) }
-    fn ids_medium() { explore(Profile::Ids, MEDIUM, 9, 20_000, ID_STATUSES) }
-    fn ids_large() { explore(Profile::Ids, LARGE, 2, 120_000, &[]) }
+    fn ids_tiny() { explore(Profile::Ids, TINY, 60, 600, ID_STATUSES); }
+    fn ids_small() { explore(Profile::Ids, SMALL, 44, 3_000, ID_STATUSES); }
+    fn ids_medium() { explore(Profile::Ids, MEDIUM, 9, 20_000, ID_STATUSES); }
+    fn ids_large() { explore(Profile::Ids, LARGE, 2, 120_000, &[]); }
 
-    fn mixed_tiny() { explore(Profile::Mixed, TINY, 240, 600, OTHER_STATUSES) }
-    fn mixed_small() { explore(Profile::Mixed, SMALL, 88, 3_000, OTHER_STATUSES) }
-    fn mixed_medium() { explore(Profile::Mixed, MEDIUM, 12, 20_000, &[]) }
-    fn mixed_large() { explore(Profile::Mixed, &LARGE[..1], 3, 80_000, &[]) }
+    fn mixed_tiny() { explore(Profile::Mixed, TINY, 104, 600, OTHER_STATUSES); }
+    fn mixed_small() { explore(Profile::Mixed, SMALL, 33, 3_000, OTHER_STATUSES); }
+    fn mixed_medium() { explore(Profile::Mixed, MEDIUM, 6, 20_000, &[]); }
+    fn mixed_large() { explore(Profile::Mixed, &LARGE[..1], 2, 80_000, &[]); }
 
-    /// Top-k: batches far longer than the queue, and than one turn at its lock.
+    fn full_tiny() { explore_fully(TINY, 7, 600) }
+    fn full_small() { explore_fully(SMALL, 2, 2_500) }
+    fn full_medium() { explore(Profile::Full, MEDIUM, 8, 15_000, &[]); }
+    fn full_large() { explore(Profile::Full, &LARGE[..1], 2, 60_000, &[]); }
+
     fn long_batches_keep_the_best() {
-        for seed in seeds(2 * Shape::ALL.len() as u64) {
+        for seed in seeds(Shape::ALL.len() as u64) {
+            keep_the_best(seed, Shape::ALL[seed as usize % Shape::ALL.len()], None, 4_096);
+        }
+    }
+
+    fn typed_batches_keep_the_best() {
+        use Shape::*;
+        const SHAPES: [Shape; 7] = [Typed, Typed, Typed, Uniform64, Floats, AtEnds, Edges];
+        for seed in seeds((SHAPES.len() * Format::COUNT) as u64) {
+            let (shape, format) = (SHAPES[seed as usize % SHAPES.len()], Format::numbered(seed as usize));
+            keep_the_best(seed, shape, Some(format), if seed % 11 == 0 { 4_096 } else { 700 });
+        }
+    }
+
+    /// Far more tenants come and go than stay known, and some come back.
+    fn idle_tenants_are_forgotten_in_time() {
+        use crate::common::phase::Kind::{Pop, Push, Replace, SetQuota, SetShare, Tick};
+        for seed in seeds(4) {
             let mut dice = Dice::seeded(seed);
-            let keys = Keys::new(Shape::ALL[seed as usize % Shape::ALL.len()], &mut dice);
-            let size = dice.pick(&[0, 1, 16, 64, 100, 1_000]);
-            let mut plan = Plan::draw(&mut dice, Profile::Plain, size);
-            (plan.setup.capacity, plan.setup.thread_safe) = (size, seed % 2 == 0);
+            let mut plan = Plan::draw(&mut dice, Profile::Full, 24);
+            plan.setup.combine(seed);
+            (plan.setup.capacity, plan.reenters) = (24, false);
             let trace = Trace::start(plan, dice);
-            trace.generator().phase.keys = keys;
-            for length in [4_096, 4_200 + seed as usize] {
-                let batch = |model: &_| trace.generator().push_many(model, length);
-                trace.driver.apply(trace.driver.with_model(batch));
-                trace.run(20);
+            for tenants in [Tenants::OneOff, Tenants::UpTo(20_000)] {
+                let mut generator = trace.generator();
+                (generator.phase.tenants, generator.phase.calm) = (tenants, usize::MAX);
+                generator.phase.motion = &[Push, Push, Push, Push, Push, Replace, Pop, Tick];
+                drop(generator);
+                for _ in 0..100 {
+                    trace.run(90);
+                    trace.make([SetShare, SetQuota][seed as usize % 2]);
+                }
             }
+            assert!(trace.driver.with_model(|model| model.tenants.is_in_doubt()));
             trace.finish();
         }
     }

@@ -1,13 +1,15 @@
 //! Chooses the arguments of each call, looking at the model to land them on its boundaries.
 
-use sbpq::{Id, SBPQ_MAX_SEQUENCE};
+mod pushes;
+
+use sbpq::capi::*;
 
 use super::dice::Dice;
 use super::keys::{EDGES, queued_priority};
 use super::misuse::MISUSES;
 use super::model::{IMPOSSIBLE_RESERVE, Model};
-use super::op::{End, Filter, Item, Op, Push, Via};
-use super::phase::{Aim, Kind, Phase, Profile, Tenants, Weights};
+use super::op::{Clock, End, Filter, Item, Op, PopWith};
+use super::phase::{Aim, Kind, Phase, Tenants};
 
 pub struct Generator {
     pub dice: Dice,
@@ -38,19 +40,26 @@ impl Generator {
     pub fn op(&mut self, kind: Kind, model: &Model) -> Op {
         match kind {
             Kind::Push => Op::Push(self.push(model)),
-            Kind::PushMany => {
+            Kind::PushMany | Kind::PushBatch => {
                 let length = self.batch_length();
-                self.push_many(model, length)
+                self.push_many(model, length, kind == Kind::PushBatch)
             }
+            Kind::Replace => Op::Push(self.replace(model)),
+            Kind::Probe => Op::Probe(self.any_push(model)),
+            Kind::CountTimeout => Op::CountTimeout(self.any_push(model)),
             Kind::PutBack => Op::Push(self.put_back(model)),
             Kind::Pop => Op::Pop(End::Best),
             Kind::PopWorst => Op::Pop(End::Worst),
             Kind::PopWait => Op::PopWait {
-                timeout: self.timeout(),
+                timeout: self.timeout(model),
             },
             Kind::PopMany => Op::PopMany {
                 limit: self.dice.one_in(2).then(|| self.landmark(model)),
                 max: self.batch_length(),
+            },
+            Kind::PopWith => Op::PopWith {
+                options: self.pop_options(model),
+                max: self.batch_length() + usize::from(!self.dice.one_in(8)),
             },
             Kind::Peek => Op::Peek(self.dice.pick(&[End::Best, End::Worst])),
             Kind::List => Op::List {
@@ -62,13 +71,30 @@ impl Generator {
                 id: self.id(model),
                 hand_back: self.dice.one_in(2),
             },
-            Kind::Reprioritize => Op::Reprioritize(self.id(model), self.priority(model)),
+            Kind::Find => Op::Find(self.key(model)),
+            Kind::Reprioritize => {
+                let both = SBPQ_IF_BETTER | SBPQ_KEEP_SEQUENCE;
+                let flags = self
+                    .dice
+                    .pick(&[0, SBPQ_IF_BETTER, SBPQ_KEEP_SEQUENCE, both]);
+                let flags = self.dice.one_in(3).then_some(flags);
+                Op::Reprioritize(self.id(model), self.priority(model), flags)
+            }
+            Kind::RemoveTenant => Op::RemoveTenant(self.tenant(model)),
+            Kind::SetWeightQuota => self.set_weight_quota(model),
+            Kind::SetShare => {
+                let shares = [0, 1, 1, 1, 2, 2, 3, 4, 7, 1_000, u32::MAX - 1, u32::MAX];
+                Op::SetShare(self.tenant(model), self.dice.pick(&shares))
+            }
+            Kind::Tick => self.tick(model),
+            Kind::Expire => Op::Expire,
             Kind::RemoveIf => Op::RemoveIf(self.filter(model)),
             Kind::SetQuota => self.set_quota(model),
             Kind::SetLimit => self.set_limit(model),
-            Kind::LiftLimit => match self.dice.below(3) {
+            Kind::LiftLimit => match self.dice.below(4) {
                 0 => Op::SetCapacity(self.size),
                 1 => Op::SetMaxWeight(u64::MAX),
+                2 => Op::SetDefaultWeightQuota(u64::MAX),
                 _ => Op::SetDefaultQuota(usize::MAX),
             },
             Kind::Reserve if self.dice.one_in(8) => {
@@ -80,12 +106,6 @@ impl Generator {
             Kind::Clear => Op::Clear,
             Kind::Misuse => Op::Misuse(self.dice.below(MISUSES)),
         }
-    }
-
-    /// Distinct, starting at NULL, and using every bit.
-    fn payload(&mut self) -> usize {
-        self.payloads += 1;
-        (self.payloads - 1).wrapping_mul(0x9E37_79B9_7F4A_7C15_u64 as usize)
     }
 
     fn priority(&mut self, model: &Model) -> u64 {
@@ -107,58 +127,60 @@ impl Generator {
         self.dice.skewed((self.size / 4).clamp(least, 400))
     }
 
-    /// A nanosecond ends at once on a thread-safe queue, and is invalid on any other.
-    fn timeout(&mut self) -> u64 {
-        self.dice.one_in(16).into()
+    /// A nanosecond ends at once on a thread-safe queue, and is invalid on any other. But it would
+    /// never end on the simulated clock.
+    fn timeout(&mut self, model: &Model) -> u64 {
+        let would_hang = model.setup.thread_safe && model.setup.clock == Clock::Simulated;
+        (self.dice.one_in(16) && !would_hang).into()
     }
 
-    fn push(&mut self, model: &Model) -> Push {
-        let mut push = Push::plain(self.priority(model), self.payload());
-        if self.phase.profile != Profile::Plain {
-            push.wants_id = self.dice.below(4) < self.phase.ids;
-            let names_sequence = self.dice.below(4) < self.phase.own_sequences;
-            push.sequence = names_sequence.then(|| self.sequence(model));
-            (push.tenant, push.weight) = (self.tenant(), self.weight(model));
+    fn pop_options(&mut self, model: &Model) -> PopWith {
+        let first_few = model.entries.values().take(1 + self.dice.below(4));
+        let exact: u64 = first_few.map(|item| item.weight).sum();
+        let any = self.dice.skewed(200) as u64;
+        PopWith {
+            due: model.setup.clock != Clock::Real && self.dice.one_in(2),
+            max_weight: self
+                .dice
+                .pick(&[0, 0, 0, 1, any, exact, exact.wrapping_sub(1), u64::MAX]),
+            timeout: self.timeout(model),
         }
-        let has_options = push.sequence.is_some() || push.tenant != 0 || push.weight != 0;
-        push.via = if self.phase.profile == Profile::Mixed && self.dice.one_in(12) {
-            let timeout = self.timeout();
-            Via::Wait { timeout }
-        } else if has_options || push.wants_id {
-            Via::With
-        } else {
-            (self.dice).pick(&[Via::Push, Via::Push, Via::Push, Via::Displace, Via::With])
-        };
-        push
     }
 
-    /// Names the place of an entry that has left, or of one that is still there.
-    fn put_back(&mut self, model: &Model) -> Push {
-        let push = self.push(model);
-        let original = match self.dice.one_in(6) {
-            true => self.entry(model),
-            false => model.departed.get(self.dice.skewed(15)),
+    /// Mostly a small step, or one just to or short of the next expiry.
+    fn tick(&mut self, model: &Model) -> Op {
+        let (now, near) = (model.now, model.now.saturating_add(self.size as u64 + 10));
+        let next = model
+            .next_expiry()
+            .filter(|&next| next < near)
+            .unwrap_or(now);
+        let time = match self.dice.below(32) {
+            0..20 => now.saturating_add(self.dice.up_to(3)),
+            20..24 => next,
+            24..28 => next.saturating_sub(1),
+            28 => self.dice.up_to(now),
+            29 if self.may_close && model.setup.clock == Clock::Manual => self.dice.pick(&EDGES),
+            29 if self.dice.one_in(1 + self.size / 16) => now.saturating_add(1 << 33),
+            _ => now.saturating_add(self.dice.skewed(self.size / 2) as u64),
         };
-        original.map_or(push, |item| Push {
-            via: match push.via {
-                Via::Wait { .. } => push.via,
-                _ => Via::With,
-            },
-            priority: item.priority,
-            sequence: Some(item.sequence),
-            tenant: item.tenant,
-            weight: item.weight,
-            ..push
-        })
-    }
-
-    pub fn push_many(&mut self, model: &Model, length: usize) -> Op {
-        let odds_of_no_report = if model.setup.hears_drops() { 30 } else { 2 };
-        Op::PushMany {
-            priorities: (0..length).map(|_| self.priority(model)).collect(),
-            payloads: (0..length).map(|_| self.payload()).collect(),
-            reports: !self.dice.one_in(odds_of_no_report),
+        match model.setup.clock == Clock::Simulated && !self.dice.one_in(50) {
+            true => Op::Tick(time.max(now)),
+            false => Op::SetTime(time),
         }
+    }
+
+    /// One of about as many keys as the queue holds entries, or one that is queued.
+    fn key(&mut self, model: &Model) -> u64 {
+        let number = self.dice.up_to(2 * self.size as u64 + 3);
+        let key = match number % 3 {
+            0 => number / 3,
+            1 => (number / 3).reverse_bits(),
+            _ => !(number / 3),
+        };
+        let queued = model.places_by_key.range(key..).next();
+        queued
+            .filter(|_| self.dice.one_in(4))
+            .map_or(key, |(key, _)| *key)
     }
 
     fn sequence(&mut self, model: &Model) -> u64 {
@@ -176,8 +198,14 @@ impl Generator {
         }
     }
 
-    fn tenant(&mut self) -> u64 {
-        match self.phase.tenants {
+    fn tenant(&mut self, model: &Model) -> u64 {
+        // The model's fair choices look at every tenant, so a large queue must not have one an entry.
+        let is_fair = model.setup.fair_pops || model.setup.fair_evicts;
+        let tenants = match self.phase.tenants {
+            Tenants::OneOff if is_fair && self.size > 500 => Tenants::UpTo(100),
+            tenants => tenants,
+        };
+        match tenants {
             Tenants::Zero => 0,
             // Odd tenants differ only in their high bits.
             Tenants::UpTo(last) => match self.dice.skewed(last) as u64 {
@@ -186,21 +214,6 @@ impl Generator {
                 even => even,
             },
             Tenants::OneOff => self.dice.any(),
-        }
-    }
-
-    fn weight(&mut self, model: &Model) -> u64 {
-        let room = model.max_weight - model.counters.traffic.weight;
-        match self.phase.weights {
-            Weights::One => self.dice.one_in(8).into(),
-            Weights::Small => self.dice.up_to(5),
-            Weights::Skewed if self.dice.one_in(20) => self.dice.skewed(4 * self.size) as u64,
-            Weights::Skewed => self.dice.up_to(2),
-            Weights::Huge => {
-                let near = [3, 1 << 58, 1 << 63, u64::MAX, model.max_weight, room];
-                let near = self.dice.pick(&near);
-                near.wrapping_add(self.dice.pick(&[0, 1, u64::MAX]))
-            }
         }
     }
 
@@ -240,7 +253,7 @@ impl Generator {
 
     fn filter(&mut self, model: &Model) -> Filter {
         match self.dice.below(4) {
-            0 => Filter::Tenant(self.tenant()),
+            0 => Filter::Tenant(self.tenant(model)),
             1 => {
                 let (one, other) = (self.landmark(model), self.landmark(model));
                 Filter::Between(one.min(other), one.max(other))
@@ -250,16 +263,35 @@ impl Generator {
     }
 
     fn set_quota(&mut self, model: &Model) -> Op {
-        let tenant = self.tenant();
-        let held = model.tenants.get(&tenant).map_or(0, |own| own.keys.len());
+        let tenant = self.tenant(model);
+        let held = model.tenants.get(tenant).places.len();
         let any = self.dice.skewed(self.size);
         let quota = (self.dice).pick(&[any, held / 2, held, held + 1, held * 2 + 9, usize::MAX]);
         match self.dice.below(8) {
-            0..3 => Op::SetQuota(tenant, quota),
+            0..3 => Op::SetQuota(tenant, Some(quota)),
             3 => Op::SetDefaultQuota(quota),
             4 => Op::SetDefaultQuota(usize::MAX),
-            5 => Op::UnsetQuota(0),
-            _ => Op::UnsetQuota(tenant),
+            5 => Op::SetQuota(0, None),
+            _ => Op::SetQuota(tenant, None),
+        }
+    }
+
+    fn set_weight_quota(&mut self, model: &Model) -> Op {
+        let tenant = self.tenant(model);
+        let (held, any) = (
+            model.tenants.get(tenant).weight,
+            self.dice.skewed(3 * self.size) as u64,
+        );
+        let above = held.saturating_add(self.dice.skewed(30) as u64);
+        let quota = self
+            .dice
+            .pick(&[any, held / 2, held, above, above, u64::MAX]);
+        match self.dice.below(8) {
+            0..3 => Op::SetWeightQuota(tenant, Some(quota)),
+            3 => Op::SetDefaultWeightQuota(quota),
+            4 => Op::SetDefaultWeightQuota(u64::MAX),
+            5 => Op::SetWeightQuota(0, None),
+            _ => Op::SetWeightQuota(tenant, None),
         }
     }
 
@@ -267,7 +299,7 @@ impl Generator {
         let is_capacity = self.dice.one_in(2);
         let (used, scale) = match is_capacity {
             true => (model.entries.len() as u64, 1),
-            false => (model.counters.traffic.weight, 3),
+            false => (model.weight, 3),
         };
         let limit = match self.dice.below(8) {
             0 => self.dice.up_to(2),
