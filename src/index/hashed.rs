@@ -1,0 +1,192 @@
+//! Finds members by a 64-bit key.
+//!
+//! This is linear hashing: there are at least two chains for each member, and each new chain takes
+//! its members from one older chain, so no call moves more than a few.
+
+use super::seed::SeededHash;
+use crate::memory::{Heap, Index, NONE, NoMemory, Table};
+use std::ops::IndexMut;
+
+const CHAINS_PER_MEMBER: u32 = 2;
+
+/// What each member holds for the index. The key can still be read after a removal.
+#[derive(Clone, Copy, Default)]
+pub struct Link {
+    pub key: u64,
+    /// Free for other uses while the member is in no index.
+    pub next: Index,
+    hash: u32,
+}
+
+pub trait Chained {
+    fn link(&self) -> &Link;
+    fn link_mut(&mut self) -> &mut Link;
+}
+
+impl Chained for Link {
+    fn link(&self) -> &Link {
+        self
+    }
+
+    fn link_mut(&mut self) -> &mut Link {
+        self
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Head(Index);
+
+impl Default for Head {
+    fn default() -> Self {
+        Self(NONE)
+    }
+}
+
+pub struct HashIndex {
+    heads: Table<Head>,
+    /// At least 1, though its head may not exist while the index is empty.
+    chains: u32,
+    len: u32,
+    hash: SeededHash,
+}
+
+/// The chain that this one was split from.
+fn older_chain(chain: u32) -> u32 {
+    chain ^ (1 << chain.ilog2())
+}
+
+impl HashIndex {
+    pub fn new(heap: Heap) -> Self {
+        Self {
+            heads: Table::new(heap),
+            chains: 1,
+            len: 0,
+            hash: SeededHash::new(),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len as usize
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.heads.bytes()
+    }
+
+    #[inline]
+    fn chain_for(&self, hash: u32) -> u32 {
+        let mask = u32::MAX >> (self.chains | 1).leading_zeros();
+        let chain = hash & mask;
+        std::hint::select_unpredictable(chain < self.chains, chain, chain & (mask >> 1))
+    }
+
+    /// If several members have the key, it gives any of them.
+    #[inline]
+    pub fn find<T: Chained>(
+        &self,
+        members: &impl IndexMut<Index, Output = T>,
+        key: u64,
+    ) -> Option<Index> {
+        let mut index = self.heads.get(self.chain_for(self.hash.of(key)))?.0;
+        while index != NONE {
+            let link = members[index].link();
+            if link.key == key {
+                return Some(index);
+            }
+            index = link.next;
+        }
+        None
+    }
+
+    /// Takes the memory for one more member.
+    #[inline]
+    pub fn make_room<T: Chained>(
+        &mut self,
+        members: &mut impl IndexMut<Index, Output = T>,
+    ) -> Result<(), NoMemory> {
+        while self.chains / CHAINS_PER_MEMBER <= self.len {
+            self.add_chain(members)?;
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn add_chain<T: Chained>(
+        &mut self,
+        members: &mut impl IndexMut<Index, Output = T>,
+    ) -> Result<(), NoMemory> {
+        let chain = self.chains;
+        if chain == NONE {
+            return Err(NoMemory);
+        }
+        self.heads.ensure(chain)?;
+        self.chains += 1;
+        self.spread(members, older_chain(chain));
+        Ok(())
+    }
+
+    /// Moves each member of a chain to the chain where it now belongs.
+    fn spread<T: Chained>(&mut self, members: &mut impl IndexMut<Index, Output = T>, chain: u32) {
+        let mut index = std::mem::take(&mut self.heads[chain]).0;
+        while index != NONE {
+            let link = members[index].link_mut();
+            let next = link.next;
+            self.put_first(index, link);
+            index = next;
+        }
+    }
+
+    #[inline]
+    fn put_first(&mut self, index: Index, link: &mut Link) {
+        let chain = self.chain_for(link.hash);
+        link.next = std::mem::replace(&mut self.heads[chain].0, index);
+    }
+
+    /// `make_room` must come first.
+    #[inline]
+    pub fn insert(&mut self, index: Index, link: &mut Link, key: u64) {
+        debug_assert!(self.len < self.chains / CHAINS_PER_MEMBER);
+        (link.key, link.hash) = (key, self.hash.of(key));
+        self.put_first(index, link);
+        self.len += 1;
+    }
+
+    #[inline]
+    pub fn remove<T: Chained>(
+        &mut self,
+        members: &mut impl IndexMut<Index, Output = T>,
+        index: Index,
+    ) {
+        let Link { next, hash, .. } = *members[index].link();
+        let chain = self.chain_for(hash);
+        let mut pointer = &mut self.heads[chain].0;
+        while *pointer != index {
+            let earlier = *pointer;
+            pointer = &mut members[earlier].link_mut().next;
+        }
+        *pointer = next;
+        self.len -= 1;
+    }
+
+    pub fn shrink<T: Chained>(&mut self, members: &mut impl IndexMut<Index, Output = T>) {
+        while self.chains > (self.len * CHAINS_PER_MEMBER).max(1) {
+            self.chains -= 1;
+            self.spread(members, self.chains);
+        }
+        let needed = self.len * CHAINS_PER_MEMBER;
+        self.heads.shrink(|page, _| page.start < needed);
+    }
+
+    pub fn check_invariants<T: Chained>(&self, members: &impl IndexMut<Index, Output = T>) {
+        let mut count = 0;
+        for (chain, &Head(mut index)) in self.heads.iter() {
+            while index != NONE {
+                let link = members[index].link();
+                assert_eq!(link.hash, self.hash.of(link.key));
+                assert_eq!(self.chain_for(link.hash), chain);
+                (index, count) = (link.next, count + 1);
+            }
+        }
+        assert!(count == self.len && count <= self.chains / CHAINS_PER_MEMBER);
+    }
+}

@@ -1,0 +1,247 @@
+//! All that is known of entries outside the order. An entry with details joins it in one place,
+//! `join`, and every entry with a record leaves it in one, `leave`.
+//!
+//! An id is a tag from a counter above the record's index plus one. The counter starts at random,
+//! so that another queue's ids do not match.
+
+use super::details::{Detail, Details, IdKind};
+use super::line::Line;
+use super::tenants::{SLOT_ZERO, Tally};
+use super::terms::{Entry, Id, Reason, Request};
+use crate::memory::{Boxed, Index};
+use crate::order::{Content, Item, Key, Order, Record};
+
+#[inline]
+pub fn own_id(index: Index, tag: u32) -> Id {
+    Id::from(tag) << 32 | Id::from(index + 1)
+}
+
+/// The queued record whose own id this is.
+#[inline]
+pub fn record_with_own_id(order: &Order, id: Id) -> Option<(Index, &Record)> {
+    let index = (id as Index).wrapping_sub(1);
+    let record = order.queued(index)?;
+    (record.tag == (id >> 32) as u32).then_some((index, record))
+}
+
+/// The entry of a record that has no details.
+#[inline]
+pub fn id_only_entry(index: Index, record: &Record) -> Entry {
+    Entry {
+        id: own_id(index, record.tag),
+        ..Entry::plain(record.key(), record.word())
+    }
+}
+
+/// The sums over all tenants but 0, the forgotten ones too. Tenant 0 has what these leave of the
+/// totals, so that plain entries need no tenant.
+#[derive(Clone, Copy, Default)]
+pub struct Others {
+    pub len: usize,
+    pub weight: u64,
+    pub tally: Tally,
+    pub expired: u64,
+}
+
+#[derive(Default)]
+pub struct Books {
+    /// Records with details, queued or not, and waiters that name an id. While there are none, a
+    /// record can come and go without a word to the books.
+    pub complications: usize,
+    /// Queued entries that expire.
+    pub expiring: usize,
+    /// The total weight less the length, so that plain entries do not change it. Like the other
+    /// weights, it wraps while a push has added its entry and not yet evicted for it.
+    pub extra_weight: u64,
+    pub others: Others,
+    pub details: Option<Boxed<Details>>,
+    pub line: Option<Boxed<Line>>,
+}
+
+impl Books {
+    /// For callers that know of an entry with details, or of a tenant's slot.
+    #[inline]
+    pub fn details(&self) -> &Details {
+        self.details.as_deref().expect("details are in use")
+    }
+
+    #[inline]
+    pub fn details_mut(&mut self) -> &mut Details {
+        self.details.as_deref_mut().expect("details are in use")
+    }
+
+    #[inline]
+    pub fn detail(&self, index: Index) -> Option<&Detail> {
+        self.details.as_deref()?.get(index)
+    }
+
+    #[inline]
+    pub fn weight_of(&self, index: Index) -> u64 {
+        self.detail(index).map_or(1, |detail| detail.weight)
+    }
+
+    #[inline]
+    pub fn slot_of(&self, index: Index) -> Index {
+        self.detail(index).map_or(SLOT_ZERO, |detail| detail.slot)
+    }
+
+    pub fn key_of(&self, index: Index) -> Option<u64> {
+        (self.detail(index)?.has_key).then(|| self.details().keys.name_of(index))
+    }
+
+    pub fn expiry_of(&self, index: Index) -> Option<u64> {
+        (self.detail(index)?.expires).then(|| self.details().expiries.time_of(index))
+    }
+
+    /// The queued record that an id names.
+    #[inline]
+    pub fn find(&self, order: &Order, id: Id) -> Option<Index> {
+        let own = record_with_own_id(order, id).map(|(index, _)| index);
+        own.filter(|&index| self.detail(index).is_none_or(|it| it.id == IdKind::Own))
+            .or_else(|| self.details.as_deref()?.aliases.find(id))
+    }
+
+    #[inline]
+    fn describe(&self, index: Index, record: &Record, detail: &Detail, tenant: u64) -> Entry {
+        let id = match detail.id {
+            IdKind::None => 0,
+            IdKind::Own => own_id(index, record.tag),
+            IdKind::Alias => self.details().aliases.name_of(index),
+        };
+        Entry {
+            id,
+            tenant,
+            weight: detail.weight,
+            ..Entry::plain(record.key(), record.word())
+        }
+    }
+
+    /// The entry of a record that has not left the books.
+    #[inline]
+    pub fn entry_at(&self, order: &Order, index: Index) -> Entry {
+        let record = order.record(index);
+        self.entry_of_record(index, record)
+    }
+
+    #[inline]
+    pub fn entry_of_record(&self, index: Index, record: &Record) -> Entry {
+        let Some(detail) = self.detail(index) else {
+            return id_only_entry(index, record);
+        };
+        let tenant = self.details().tenants.slots[detail.slot].number();
+        self.describe(index, record, detail, tenant)
+    }
+
+    #[inline]
+    pub fn entry(&self, order: &Order, item: Item) -> Entry {
+        match item.content() {
+            Content::Plain(payload) => Entry::plain(item.key(), payload),
+            Content::Recorded(index) => self.entry_at(order, index),
+        }
+    }
+
+    /// `Details::prepare` must come first. Gives the tenant's slot, which must then be ranked.
+    #[inline]
+    pub fn join(
+        &mut self,
+        (index, key): (Index, Key),
+        request: &Request,
+        known: Option<Index>,
+        id: IdKind,
+    ) -> Index {
+        let details = self.details.as_deref_mut().expect("details are prepared");
+        let slot = details.tenants.open(request.tenant, known);
+        details.entries[index] = Detail {
+            weight: request.weight,
+            slot,
+            id,
+            has_key: request.predecessor.key().is_some(),
+            expires: request.expires != 0,
+            ..Detail::default()
+        };
+        details.attach(index, key);
+        if let Some(key) = request.predecessor.key() {
+            details.keys.insert(index, key);
+            if let Some(line) = &mut self.line {
+                line.key_changed(key);
+            }
+        }
+        self.complications += 1;
+        self.expiring += usize::from(request.expires != 0);
+        self.extra_weight = self.extra_weight.wrapping_add(request.weight - 1);
+        if slot != SLOT_ZERO {
+            self.others.len += 1;
+            self.others.weight = self.others.weight.wrapping_add(request.weight);
+        }
+        slot
+    }
+
+    /// For a record that the order has retired. It can be read until `release`. Gives its weight.
+    #[inline]
+    pub fn leave(&mut self, order: &Order, index: Index, reason: Option<Reason>) -> u64 {
+        if self.line.is_some() {
+            self.tell_line_of_leaving(order, index);
+        }
+        let Some(details) = self.details.as_deref_mut() else {
+            return 1;
+        };
+        let Some(&detail) = details.get(index) else {
+            return 1;
+        };
+        let slot = details.detach(index);
+        details.rank(slot);
+        if detail.has_key {
+            details.keys.remove(index);
+        }
+        if detail.id == IdKind::Alias {
+            details.aliases.remove(index);
+        }
+        if detail.expires {
+            details.expiries.remove(index);
+            self.expiring -= 1;
+        }
+        self.extra_weight = self.extra_weight.wrapping_sub(detail.weight - 1);
+        let tenant = &mut details.tenants.slots[slot];
+        details.entries[index].remember_tenant(tenant.number());
+        if slot != SLOT_ZERO {
+            self.others.len -= 1;
+            self.others.weight = self.others.weight.wrapping_sub(detail.weight);
+            if reason == Some(Reason::Evicted) {
+                tenant.tally.evicted += 1;
+                self.others.tally.evicted += 1;
+            } else if reason == Some(Reason::Expired) {
+                details.tenants.expired[slot] += 1;
+                self.others.expired += 1;
+            }
+            details.tenants.close(slot);
+        }
+        detail.weight
+    }
+
+    #[inline(never)]
+    fn tell_line_of_leaving(&mut self, order: &Order, index: Index) {
+        let (entry, key) = (self.entry_at(order, index), self.key_of(index));
+        if let Some(line) = &mut self.line {
+            line.entry_left(entry.tenant, entry.id, key);
+        }
+    }
+
+    /// Frees a record that has left, and gives its entry.
+    #[inline]
+    pub fn release(&mut self, order: &mut Order, index: Index) -> Entry {
+        let record = order.release(index);
+        let Some(detail) = self.detail(index) else {
+            return id_only_entry(index, &record);
+        };
+        let entry = self.describe(index, &record, detail, detail.remembered_tenant());
+        self.details_mut().entries[index].weight = 0;
+        self.complications -= 1;
+        entry
+    }
+
+    pub fn bytes(&self) -> usize {
+        let details = self.details.as_deref();
+        details.map_or(0, |details| Boxed::<Details>::BYTES + details.bytes())
+            + (self.line.as_deref()).map_or(0, |line| Boxed::<Line>::BYTES + line.bytes())
+    }
+}

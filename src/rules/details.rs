@@ -1,0 +1,351 @@
+//! What entries have beyond a record, in columns under the record's index: tenant, weight, key and
+//! expiry. A queue makes all this on first use, and each column has pages only where it is used.
+
+use super::expiry::Expiries;
+use super::fairness::{Fairness, Holding, Measure};
+use super::tenants::{SLOT_ZERO, Tenants};
+use super::terms::{Request, Settings};
+use crate::index::list::{self, Linked, Links};
+use crate::index::{HashIndex, Link, Node};
+use crate::kernels::Level;
+use crate::memory::{Heap, Index, NoMemory, Table};
+use crate::order::Key;
+use std::ops::Range;
+
+#[derive(Clone, Copy, Default)]
+pub struct Detail {
+    /// 0 for a record that has no details.
+    pub weight: u64,
+    /// While it is queued, its place in its tenant's list; where tenants are sorted there is no list,
+    /// and a push chains its victims here. Once it has left, its tenant's number, since the tenant may
+    /// be forgotten before the entry is dropped.
+    pub links: Links,
+    pub slot: Index,
+    pub id: IdKind,
+    pub has_key: bool,
+    pub expires: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum IdKind {
+    #[default]
+    None,
+    /// Made of the record's index and tag.
+    Own,
+    /// Brought from another queue by a restore, and found by hashing.
+    Alias,
+}
+
+impl Detail {
+    #[inline]
+    pub fn remember_tenant(&mut self, number: u64) {
+        self.links = [number as u32, (number >> 32) as u32];
+    }
+
+    #[inline]
+    pub fn remembered_tenant(&self) -> u64 {
+        u64::from(self.links[0]) | u64::from(self.links[1]) << 32
+    }
+}
+
+impl Linked for Detail {
+    fn links(&mut self) -> &mut Links {
+        &mut self.links
+    }
+}
+
+/// Records by a name of 64 bits.
+pub struct Names {
+    links: Table<Link>,
+    hashed: HashIndex,
+}
+
+impl Names {
+    fn new(heap: Heap) -> Self {
+        let (links, hashed) = (Table::new(heap), HashIndex::new(heap));
+        Self { links, hashed }
+    }
+
+    #[inline]
+    pub fn find(&self, name: u64) -> Option<Index> {
+        self.hashed.find(&self.links, name)
+    }
+
+    /// It can be read after `remove` too.
+    #[inline]
+    pub fn name_of(&self, index: Index) -> u64 {
+        self.links[index].key
+    }
+
+    #[inline]
+    pub fn make_room(&mut self, index: Index) -> Result<(), NoMemory> {
+        self.links.ensure(index)?;
+        self.hashed.make_room(&mut self.links)
+    }
+
+    #[inline]
+    pub fn insert(&mut self, index: Index, name: u64) {
+        self.hashed.insert(index, &mut self.links[index], name);
+    }
+
+    #[inline]
+    pub fn remove(&mut self, index: Index) {
+        self.hashed.remove(&mut self.links, index);
+    }
+
+    fn bytes(&self) -> usize {
+        self.links.bytes() + self.hashed.bytes()
+    }
+
+    fn shrink(&mut self, any_has_name: impl Fn(Range<Index>) -> bool) {
+        self.hashed.shrink(&mut self.links);
+        self.links.shrink(|page, _| any_has_name(page));
+    }
+
+    fn check_invariants(&self, named: impl Iterator<Item = Index>) {
+        self.hashed.check_invariants(&self.links);
+        let check = |&index: &_| assert_eq!(self.find(self.name_of(index)), Some(index));
+        assert_eq!(named.inspect(check).count(), self.hashed.len());
+    }
+}
+
+pub struct Details {
+    pub entries: Table<Detail>,
+    is_sorted: bool,
+    /// The nodes of the tenants' trees.
+    nodes: Table<Node<Key>>,
+    pub tenants: Tenants,
+    pub fairness: Fairness,
+    pub keys: Names,
+    pub aliases: Names,
+    pub expiries: Expiries,
+}
+
+impl Details {
+    pub fn new(heap: Heap, level: Level, settings: Settings) -> Result<Self, NoMemory> {
+        let mut fairness = Fairness::new(heap, settings);
+        fairness.prepare(SLOT_ZERO)?;
+        Ok(Self {
+            entries: Table::new(heap),
+            is_sorted: settings.sorts_tenants(),
+            nodes: Table::new(heap),
+            tenants: Tenants::new(heap)?,
+            fairness,
+            keys: Names::new(heap),
+            aliases: Names::new(heap),
+            expiries: Expiries::new(heap, level),
+        })
+    }
+
+    #[inline]
+    pub fn get(&self, index: Index) -> Option<&Detail> {
+        self.entries.get(index).filter(|detail| detail.weight != 0)
+    }
+
+    /// The slot that the tenant has, or that `Tenants::open` can now give it.
+    #[inline]
+    pub fn make_room_for_tenant(&mut self, known: Option<Index>) -> Result<Index, NoMemory> {
+        if let Some(slot) = known {
+            return Ok(slot);
+        }
+        let slot = self.tenants.make_room()?;
+        self.fairness.prepare(slot)?;
+        Ok(slot)
+    }
+
+    /// Takes all the memory that an entry needs to join, and enters its expiry, if any.
+    #[inline]
+    pub fn prepare(
+        &mut self,
+        index: Index,
+        request: &Request,
+        known: Option<Index>,
+    ) -> Result<(), NoMemory> {
+        self.entries.ensure(index)?;
+        if self.is_sorted {
+            self.nodes.ensure(index)?;
+        }
+        let slot = self.make_room_for_tenant(known)?;
+        if request.predecessor.key().is_some() {
+            self.keys.make_room(index)?;
+        }
+        if request.expires != 0 {
+            self.tenants.expired.ensure(slot)?;
+            self.expiries.insert(index, request.expires)?;
+        }
+        Ok(())
+    }
+
+    /// Counts an entry among its tenant's. The tenant must then be ranked.
+    #[inline]
+    pub fn attach(&mut self, index: Index, key: Key) {
+        let Detail { slot, weight, .. } = self.entries[index];
+        let tenant = &mut self.tenants.slots[slot];
+        tenant.len += 1;
+        tenant.weight = tenant.weight.wrapping_add(weight);
+        if self.is_sorted {
+            tenant.entries.insert(&mut self.nodes, index, key);
+            if tenant.len == 1 {
+                self.fairness.active_shares += u64::from(self.tenants.limits_of(slot).share);
+            }
+        } else if slot != SLOT_ZERO {
+            list::push_last(&mut tenant.entries.ends, &mut self.entries, index);
+        }
+    }
+
+    /// Undoes `attach`, and gives the tenant's slot.
+    #[inline]
+    pub fn detach(&mut self, index: Index) -> Index {
+        let detail = self.entries[index];
+        let (slot, tenant) = (detail.slot, &mut self.tenants.slots[detail.slot]);
+        tenant.len -= 1;
+        tenant.weight = tenant.weight.wrapping_sub(detail.weight);
+        if self.is_sorted {
+            tenant.entries.remove(&mut self.nodes, index);
+            if tenant.len == 0 {
+                self.fairness.active_shares -= u64::from(self.tenants.limits_of(slot).share);
+            }
+        } else if slot != SLOT_ZERO {
+            list::unlink(&mut tenant.entries.ends, &mut self.entries, detail.links);
+        }
+        slot
+    }
+
+    /// Where tenants are sorted, the key that an entry has or had in its tenant's tree.
+    #[inline]
+    pub fn key_of(&self, index: Index) -> Key {
+        self.nodes[index].key()
+    }
+
+    /// The tenant's first and last entries: where tenants are sorted, its best and worst.
+    #[inline]
+    pub fn ends_of(&self, slot: Index) -> Option<Links> {
+        let tenant = &self.tenants.slots[slot];
+        (tenant.len > 0).then_some(tenant.entries.ends)
+    }
+
+    #[inline]
+    fn holding(&self, slot: Index) -> Option<Holding> {
+        let ([best, worst], tenant) = (self.ends_of(slot)?, &self.tenants.slots[slot]);
+        Some(Holding {
+            len: tenant.len.into(),
+            weight: tenant.weight,
+            share: self.tenants.limits_of(slot).share,
+            best: self.key_of(best),
+            best_weight: self.entries[best].weight,
+            worst: self.key_of(worst),
+        })
+    }
+
+    /// Must follow each change to a tenant's entries, share or start.
+    #[inline]
+    pub fn rank(&mut self, slot: Index) {
+        if self.fairness.is_used() {
+            self.rank_fairly(slot);
+        }
+    }
+
+    #[inline(never)]
+    fn rank_fairly(&mut self, slot: Index) {
+        self.fairness.rank(slot, self.holding(slot).as_ref());
+    }
+
+    /// In place of `rank`, for a change that will be undone before the next pop.
+    pub fn rank_load(&mut self, slot: Index) {
+        self.fairness.rank_load(slot, self.holding(slot).as_ref());
+    }
+
+    /// Keeps the tenants ranked by this measure from now on. The first call ranks them all.
+    #[inline]
+    pub fn measure(&mut self, measure: Measure) {
+        if self.fairness.begin_to_measure(measure) {
+            self.rank_all_loads();
+        }
+    }
+
+    #[cold]
+    fn rank_all_loads(&mut self) {
+        for (slot, _) in self.tenants.slots.filled() {
+            self.fairness.rank_load(slot, self.holding(slot).as_ref());
+        }
+    }
+
+    /// The entry that the next fair pop takes.
+    #[inline]
+    pub fn next_served(&self) -> Option<Index> {
+        Some(self.ends_of(self.fairness.next_served()?)?[0])
+    }
+
+    /// For entries of tenant 0 with no key and no expiry.
+    pub fn reserve(
+        &mut self,
+        entries: usize,
+        then: impl FnOnce() -> Result<(), NoMemory>,
+    ) -> Result<(), NoMemory> {
+        (self.entries).reserve(entries, || self.nodes.reserve(entries, then))
+    }
+
+    pub fn bytes(&self) -> usize {
+        let columns = self.entries.bytes() + self.nodes.bytes() + self.expiries.bytes();
+        let names = self.keys.bytes() + self.aliases.bytes();
+        columns + names + self.tenants.bytes() + self.fairness.bytes()
+    }
+
+    pub fn shrink(&mut self) {
+        (self.entries).shrink(|_, page| page.iter().any(|detail| detail.weight != 0));
+        let entries = &self.entries;
+        let any = |has: fn(&Detail) -> bool| {
+            move |page: Range<Index>| {
+                let mut details = page.map_while(|index| entries.get(index));
+                details.any(|detail| detail.weight != 0 && has(detail))
+            }
+        };
+        self.nodes.shrink(|page, _| any(|_| true)(page));
+        self.keys.shrink(any(|detail| detail.has_key));
+        self.aliases
+            .shrink(any(|detail| detail.id == IdKind::Alias));
+        self.expiries.shrink(any(|detail| detail.expires));
+        self.tenants.shrink();
+        (self.fairness).shrink(|slot| self.tenants.slots.has_page_of(slot));
+    }
+
+    /// `queued` has the index and key of each queued entry with details, in the order of the indexes.
+    pub fn check_invariants(&self, queued: &[(Index, Key)]) {
+        let those = |has: fn(&Detail) -> bool| {
+            let indexes = queued.iter().map(|&(index, _)| index);
+            indexes.filter(move |&index| has(&self.entries[index]))
+        };
+        self.keys.check_invariants(those(|detail| detail.has_key));
+        (self.aliases).check_invariants(those(|detail| detail.id == IdKind::Alias));
+        let mut expiring = self.expiries.check_invariants();
+        expiring.sort_unstable();
+        assert!(those(|detail| detail.expires).eq(expiring));
+
+        self.tenants.check_invariants();
+        let mut attached = Vec::new();
+        for (slot, tenant) in self.tenants.slots.filled() {
+            let entries = match slot {
+                _ if tenant.len == 0 => Vec::new(),
+                _ if self.is_sorted => tenant.entries.check_invariants(&self.nodes),
+                SLOT_ZERO => those(|detail| detail.slot == SLOT_ZERO).collect(),
+                _ => list::check_invariants(tenant.entries.ends, |it| self.entries[it].links),
+            };
+            assert!(entries.iter().all(|&it| self.entries[it].slot == slot));
+            let weight = entries.iter().map(|&it| self.entries[it].weight).sum();
+            assert_eq!(
+                (tenant.len as usize, tenant.weight),
+                (entries.len(), weight)
+            );
+            attached.extend(entries);
+        }
+        attached.sort_unstable();
+        assert!(those(|_| true).eq(attached));
+
+        if self.is_sorted {
+            assert!(queued.iter().all(|&(it, key)| self.key_of(it) == key));
+            let slots = self.tenants.slots.filled();
+            let holdings = slots.filter_map(|(slot, _)| Some((slot, self.holding(slot)?)));
+            (self.fairness).check_invariants(&holdings.collect::<Vec<_>>());
+        }
+    }
+}

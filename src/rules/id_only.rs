@@ -1,0 +1,86 @@
+//! Shortcuts for entries that have an id and nothing more. Each settles the common case without the
+//! books, or changes nothing and leaves the call to the full rules.
+
+use super::books::{id_only_entry, own_id, record_with_own_id};
+use super::{Admitted, Entry, Id, Outcome, Queue};
+use crate::kernels::Simd;
+use crate::order::{Content, End, Key, Word};
+
+impl Queue {
+    #[inline(always)] // For the token.
+    pub fn try_push_with_id<S: Simd>(
+        &mut self,
+        simd: S,
+        priority: u64,
+        word: Word,
+    ) -> Option<Admitted> {
+        if self.len() >= self.plain_room {
+            return None;
+        }
+        let (sequence, tag) = (self.next_sequence, self.next_tag);
+        let key = Key::new(priority, sequence);
+        let index = self.order.try_insert_recorded(simd, key, word, tag)?;
+        (self.next_sequence, self.next_tag) = (sequence + 1, tag.wrapping_add(1));
+        self.count_admission();
+        let id = own_id(index, tag);
+        Some(Admitted { sequence, id })
+    }
+
+    /// Pops a plain entry, or one with only an id.
+    #[inline]
+    pub fn try_pop_bare(&mut self, end: End) -> Option<Entry> {
+        if self.books.complications > 0 {
+            return self.try_pop_plain(end);
+        }
+        let item = self.order.pop_sorted_if(end, |_| true)?;
+        Some(match item.content() {
+            Content::Plain(payload) => Entry::plain(item.key(), payload),
+            Content::Recorded(index) => id_only_entry(index, &self.order.release(index)),
+        })
+    }
+
+    /// As `try_pop_bare` for the best entry. `Some(None)` says that its priority is above the limit.
+    #[inline]
+    pub fn try_pop_bare_up_to(&mut self, limit: u64) -> Option<Option<Entry>> {
+        if self.order.peek_sorted(End::Best)?.key().priority() > limit {
+            return (self.books.expiring == 0).then_some(None);
+        }
+        self.try_pop_bare(End::Best).map(Some)
+    }
+
+    #[inline]
+    pub fn cancel(&mut self, id: Id) -> Outcome<Entry> {
+        match self.try_cancel_bare(id) {
+            Some(entry) => Ok(entry),
+            None => self.cancel_by_the_rules(id),
+        }
+    }
+
+    #[inline]
+    pub fn try_cancel_bare(&mut self, id: Id) -> Option<Entry> {
+        if self.books.complications > 0 {
+            return None;
+        }
+        let (index, _) = record_with_own_id(&self.order, id)?;
+        self.order.remove(index);
+        self.counters.cancelled += 1;
+        Some(id_only_entry(index, &self.order.release(index)))
+    }
+
+    /// Says whether it has moved the entry, as `reprioritize` with `Move::default()` would.
+    #[inline(always)] // For the token.
+    pub fn try_reprioritize<S: Simd>(&mut self, simd: S, id: Id, priority: u64) -> bool {
+        let Some((index, record)) = record_with_own_id(&self.order, id) else {
+            return false;
+        };
+        let key = Key::new(priority, self.next_sequence);
+        let has_moved = self.books.complications == 0
+            && record.key().priority() != priority
+            && self.order.try_move_to(simd, index, key);
+        if has_moved {
+            self.next_sequence += 1;
+            self.counters.reprioritized += 1;
+        }
+        has_moved
+    }
+}

@@ -1,0 +1,122 @@
+//! Shortcuts for plain entries. Each settles the common case from two cached limits, or changes
+//! nothing and leaves the call to the full rules.
+
+use super::{Entry, Outcome, Queue, Reason, Refusal, Request, Victims};
+use crate::kernels::{Simd, dispatch};
+use crate::order::{Content, End, Item, Key, Word};
+
+pub enum Shortcut {
+    Admitted,
+    /// Admitted, in place of this plain entry.
+    Evicted(Key, Word),
+    /// For lack of room, and counted.
+    Refused,
+    Undecided,
+}
+
+impl Queue {
+    /// A plain push at this priority or above is sure to be refused for lack of room, for as long as
+    /// only plain pushes change the queue.
+    #[inline]
+    pub fn refusal_threshold(&self) -> Option<u64> {
+        if self.len() != self.plain_full {
+            return None;
+        }
+        Some(self.order.peek_sorted(End::Worst)?.key().priority())
+    }
+
+    /// Counts plain pushes that were at or above the threshold.
+    #[inline]
+    pub fn count_refused(&mut self, pushes: u64) {
+        self.tally.rejected_full += pushes;
+    }
+
+    #[inline(always)] // For the token.
+    pub fn try_push_plain<S: Simd>(&mut self, simd: S, priority: u64, word: Word) -> Shortcut {
+        let key = Key::new(priority, self.next_sequence);
+        if self.len() < self.plain_room {
+            if !self.order.try_insert(simd, key, word) {
+                return Shortcut::Undecided;
+            }
+            self.next_sequence += 1;
+            self.count_admission();
+            return Shortcut::Admitted;
+        }
+        let Some(threshold) = self.refusal_threshold() else {
+            return Shortcut::Undecided;
+        };
+        if priority >= threshold {
+            self.count_refused(1);
+            return Shortcut::Refused;
+        }
+        let Some((key, word)) = self.order.try_displace(simd, key, word) else {
+            return Shortcut::Undecided;
+        };
+        self.next_sequence += 1;
+        self.tally.admitted += 1;
+        self.tally.evicted += 1;
+        Shortcut::Evicted(key, word)
+    }
+
+    /// For callers that are not compiled for a level.
+    #[inline]
+    pub fn try_push_plain_on_any_level(&mut self, priority: u64, word: Word) -> Shortcut {
+        dispatch!(self.level(), simd => self.try_push_plain(simd, priority, word))
+    }
+
+    /// Says whether it has admitted the entry, which it does only where there is room.
+    #[inline]
+    pub(super) fn try_push_into_room(&mut self, priority: u64, word: Word) -> bool {
+        self.len() < self.plain_room
+            && matches!(
+                self.try_push_plain_on_any_level(priority, word),
+                Shortcut::Admitted
+            )
+    }
+
+    /// What a plain push would give, if that is plain to see. A refusal is counted.
+    #[inline]
+    pub(super) fn screen_plain(&mut self, priority: u64) -> Option<Outcome> {
+        if self.len() < self.plain_room || priority < self.refusal_threshold()? {
+            return Some(Ok(()));
+        }
+        self.count_refused(1);
+        Some(Err(Refusal::Full))
+    }
+
+    /// Does what a shortcut has left to do.
+    #[inline]
+    pub fn finish_plain_push(
+        &mut self,
+        shortcut: Shortcut,
+        priority: u64,
+        payload: Word,
+        victims: &mut Victims,
+    ) -> Outcome {
+        match shortcut {
+            Shortcut::Admitted => Ok(()),
+            Shortcut::Evicted(key, word) => {
+                self.add_to_pile(Item::plain(key, word), Reason::Evicted, victims);
+                Ok(())
+            }
+            Shortcut::Refused => Err(Refusal::Full),
+            Shortcut::Undecided => {
+                (self.push(&Request::plain(priority, payload), victims)).map(drop)
+            }
+        }
+    }
+
+    /// A queue with fair pops has no plain entries, so `End::Best` does for `pop`.
+    #[inline]
+    pub fn try_pop_plain(&mut self, end: End) -> Option<Entry> {
+        if self.books.expiring > 0 {
+            return None;
+        }
+        let is_plain = |item: &Item| matches!(item.content(), Content::Plain(_));
+        let item = self.order.pop_sorted_if(end, is_plain)?;
+        match item.content() {
+            Content::Plain(payload) => Some(Entry::plain(item.key(), payload)),
+            Content::Recorded(_) => None,
+        }
+    }
+}

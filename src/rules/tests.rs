@@ -1,0 +1,1 @@
+//! Tests of what no caller can see for itself.
