@@ -33,7 +33,10 @@ fn a_tree_orders_as_a_btree_does() {
 #[test]
 fn a_hash_index_finds_its_keys_as_it_grows_and_shrinks() {
     let mut dice = fastrand::Rng::with_seed(2);
-    let (mut hashed, mut links) = (HashIndex::new(Heap::SYSTEM), Table::new(Heap::SYSTEM));
+    let (mut hashed, mut links) = (
+        HashIndex::new(Heap::SYSTEM),
+        Table::<Link>::new(Heap::SYSTEM),
+    );
     let mut model = BTreeMap::<Index, u64>::new();
     for step in 0..40_000 {
         let (index, key) = (dice.u32(..1500), dice.u64(..700) << 40);
@@ -47,7 +50,7 @@ fn a_hash_index_finds_its_keys_as_it_grows_and_shrinks() {
         }
         if step % 333 == 0 {
             hashed.shrink(&mut links);
-            hashed.check_invariants::<Link>(&links);
+            hashed.check_invariants(&links);
             let is_held = model.values().any(|&held| held == key);
             assert_eq!(hashed.find(&links, key).is_some(), is_held);
         }

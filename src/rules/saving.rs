@@ -216,7 +216,8 @@ impl Queue {
         let key = Key::new(entry.priority, entry.sequence);
         let candidate = self.candidate(key, &request, None);
         require(self.has_room_for(&candidate))?;
-        if self.is_taken(key, None) || self.books.find(&self.order, entry.id).is_some() {
+        let is_named_twice = self.get(entry.id).is_ok() || self.predecessor_of(&request).is_some();
+        if is_named_twice || self.is_taken(key, None) {
             return Err(Refusal::Duplicate);
         }
         let tag = (entry.id >> 32) as u32;
