@@ -44,6 +44,11 @@ typedef struct {
     uint64_t timeout;
     int pushes;
     sbpq_push_options options;
+#if HEADER_HAS_0_2
+    sbpq_pop_options pop_options; /* used if its struct_size is set */
+#endif
+    sbpq_id id;       /* of what it pushed, if it asks for one */
+    int wants_id;
     sbpq_entry entry; /* what it popped */
     sbpq_status status;
     int started, returned;
@@ -52,12 +57,21 @@ typedef struct {
 
 #define WAITER_PRIORITY 50
 
+static inline sbpq_status make_the_call(waiter *self) {
+#if HEADER_HAS_0_2
+    size_t count;
+    if (self->pop_options.struct_size)
+        return sbpq_pop_with(self->queue, &self->pop_options, &self->entry, 1, &count);
+#endif
+    if (!self->pushes) return sbpq_pop_wait(self->queue, &self->entry, self->timeout);
+    return sbpq_push_wait(self->queue, WAITER_PRIORITY, self, &self->options,
+                          self->wants_id ? &self->id : NULL, self->timeout);
+}
+
 static inline void *waiter_main(void *argument) {
     waiter *self = argument;
     STORE(self->started, 1);
-    self->status = self->pushes ? sbpq_push_wait(self->queue, WAITER_PRIORITY, self, &self->options,
-                                                 NULL, self->timeout)
-                                : sbpq_pop_wait(self->queue, &self->entry, self->timeout);
+    self->status = make_the_call(self);
     STORE(self->returned, 1);
     return NULL;
 }
@@ -77,6 +91,13 @@ static inline void start_push(waiter *self, sbpq_queue *queue, const sbpq_push_o
     *self = (waiter){.queue = queue, .timeout = timeout, .pushes = 1, .options = *options};
     start_waiter(self);
 }
+
+#if HEADER_HAS_0_2
+static inline void start_pop_with(waiter *self, sbpq_queue *queue, const sbpq_pop_options *options) {
+    *self = (waiter){.queue = queue, .pop_options = *options};
+    start_waiter(self);
+}
+#endif
 
 /* Gives the waiter time to fall asleep. A slow machine makes the case weaker, never wrong. */
 #define CHECK_WAITS(self) (sleep_ms(10), CHECK(!LOAD((self)->returned)))

@@ -70,27 +70,24 @@ static void every_kind_of_quota_room_wakes_a_push(void) {
     }
 }
 
-static void waiter_that_fits_is_stuck_behind_one_that_does_not(void) {
-    for (int by_tenant = 0; by_tenant <= 1; by_tenant++) {
-        sbpq_queue *queue = shared_queue(8);
-        waiter stuck[2], able;
-        CHECK_OK(sbpq_set_max_weight(queue, 4));
-        CHECK_OK(sbpq_set_quota(queue, 7, 1));
-        CHECK_OK(push(queue, 0, 0));
-        CHECK_OK(push_with(queue, 99, 0, PUSH_OPTIONS(.tenant = 7, .weight = 3)));
-        sbpq_push_options *unable = by_tenant ? PUSH_OPTIONS(.tenant = 7) : PUSH_OPTIONS(.weight = 2);
-        start_push(&stuck[0], queue, unable, SBPQ_FOREVER); /* one before it, one after it */
-        CHECK_WAITS(&stuck[0]);
-        start_push(&able, queue, PLAIN, SBPQ_FOREVER);
-        CHECK_WAITS(&able);
-        start_push(&stuck[1], queue, unable, SBPQ_FOREVER);
-        CHECK_WAITS(&stuck[1]);
-        pop(queue);
-        CHECK_OK(OUTCOME(&able));
-        CHECK_OK(sbpq_close(queue));
-        for (size_t i = 0; i < COUNT(stuck); i++) CHECK_EQ(OUTCOME(&stuck[i]), SBPQ_CLOSED);
-        sbpq_free(queue);
-    }
+static void waiter_that_fits_is_stuck_behind_another_tenants_quota(void) {
+    sbpq_queue *queue = shared_queue(8);
+    waiter stuck[2], able;
+    CHECK_OK(sbpq_set_max_weight(queue, 4));
+    CHECK_OK(sbpq_set_quota(queue, 7, 1));
+    CHECK_OK(push(queue, 0, 0));
+    CHECK_OK(push_with(queue, 99, 0, PUSH_OPTIONS(.tenant = 7, .weight = 3)));
+    start_push(&stuck[0], queue, PUSH_OPTIONS(.tenant = 7), SBPQ_FOREVER); /* one before, one after */
+    CHECK_WAITS(&stuck[0]);
+    start_push(&able, queue, PLAIN, SBPQ_FOREVER);
+    CHECK_WAITS(&able);
+    start_push(&stuck[1], queue, PUSH_OPTIONS(.tenant = 7), SBPQ_FOREVER);
+    CHECK_WAITS(&stuck[1]);
+    pop(queue);
+    CHECK_OK(OUTCOME(&able));
+    CHECK_OK(sbpq_close(queue));
+    for (size_t i = 0; i < COUNT(stuck); i++) CHECK_EQ(OUTCOME(&stuck[i]), SBPQ_CLOSED);
+    sbpq_free(queue);
 }
 
 static void push_stops_waiting_once_it_can_never_fit(void) {
@@ -238,7 +235,7 @@ int main(int argc, char **argv) {
     RUN(every_kind_of_push_wakes_a_pop);
     RUN(every_kind_of_room_wakes_a_push);
     RUN(every_kind_of_quota_room_wakes_a_push);
-    RUN(waiter_that_fits_is_stuck_behind_one_that_does_not);
+    RUN(waiter_that_fits_is_stuck_behind_another_tenants_quota);
     RUN(push_stops_waiting_once_it_can_never_fit);
     RUN(waiting_push_learns_of_a_duplicate_that_evicted_nothing);
     RUN(waiting_push_gets_its_sequence_on_admission);

@@ -1,40 +1,49 @@
-//! A stable bounded priority queue with a C ABI. `include/sbpq.h` is its reference.
-//!
-//! Each layer knows only those below it:
-//!
-//! | Module | Job |
-//! |---|---|
-//! | `ffi` | Checks arguments and writes outputs. Its doc comments become the header. |
-//! | `handle` | Locks, waits, and runs callbacks. |
-//! | `queue` | The rules: admission, limits, ids, tenants, weights, counters. |
-//! | `order` | A double-ended ordered set. |
-//! | `kernels`, `memory`, `types` | Vector code, allocation, the C types. |
+//! A stable bounded priority queue: [`Queue`] for one thread, [`SharedQueue`] for many, and a C ABI
+//! whose reference is `include/sbpq.h`.
 
 #![warn(clippy::undocumented_unsafe_blocks)]
 
+mod api;
+mod batch;
+mod clock;
+#[cfg(feature = "capi")]
 mod ffi;
+#[cfg(feature = "capi")]
 mod handle;
+mod index;
 mod kernels;
 mod memory;
 mod order;
-mod queue;
+mod rules;
+mod sync;
+#[cfg(feature = "capi")]
 mod types;
 
-pub use ffi::*;
-pub use handle::Handle;
-pub use types::*;
+pub use api::*;
+pub use batch::{Direction, Number};
+pub use sync::SharedQueue;
 
-/// Panics if the queue's structure is broken. For tests: O(n), and not in the C library.
-///
-/// # Safety
-/// As for `sbpq_len`.
-#[doc(hidden)]
-pub unsafe fn check_invariants(queue: *const Handle) {
-    // SAFETY: promised by the caller.
-    if let Some(handle) = unsafe { queue.as_ref() } {
-        _ = handle.read(|queue| {
-            queue.check_invariants();
-            Ok(())
-        });
+/// The C interface, as `include/sbpq.h` describes it.
+#[cfg(feature = "capi")]
+pub mod capi {
+    pub use crate::ffi::*;
+    pub use crate::handle::Handle;
+    pub use crate::types::*;
+
+    /// Panics if the queue's structure is broken. For tests: O(n), and not in the C library.
+    ///
+    /// # Safety
+    /// As for `sbpq_len`.
+    #[doc(hidden)]
+    pub unsafe fn check_invariants(queue: *const Handle) {
+        // SAFETY: promised by the caller.
+        unsafe {
+            _ = queue.as_ref().map(|handle| {
+                handle.read(|queue| {
+                    queue.check_invariants();
+                    Ok(())
+                })
+            });
+        }
     }
 }

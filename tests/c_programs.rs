@@ -50,11 +50,11 @@ programs! {
     any_header:
         admission batches callbacks closing conversions errors idle_tenants ids memory million
         ordering tenants traces
-        threads_sharing threads_waiting
+        threads_line threads_sharing threads_waiting
         linux_address_limit linux_dlclose linux_only_hooks linux_page_boundary linux_resident_memory
-        linux_system_calls linux_wall_clock;
+        linux_misuse linux_system_calls linux_waiting_costs linux_wall_clock;
     todays_header:
-        fairness replacing struct_sizes time typed_batches weight_quotas
+        fairness replacing struct_sizes threads_time time typed_batches weight_quotas
         linux_monotonic_clock;
 }
 

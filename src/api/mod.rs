@@ -139,6 +139,11 @@ impl<T, K> Queue<T, K> {
         }
     }
 
+    #[inline]
+    pub(crate) fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
     /// What the queue was made with.
     pub fn options(&self) -> Options {
         self.rules.settings()

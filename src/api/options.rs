@@ -107,7 +107,7 @@ pub(super) fn monotonic_time_of(instant: Instant) -> u64 {
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Push<K = NoKey> {
-    pub(super) key: Option<K>,
+    pub(crate) key: Option<K>,
     tenant: u64,
     weight: u64,
     wants_id: bool,

@@ -1,157 +1,138 @@
-//! Turns C's pointers into things that safe code can use.
+//! Turns C's arguments into things that safe code can use. `growable` does the structs.
 
-use crate::handle::Handle;
-use crate::queue::{Outcome, Refusal};
-use crate::types::{SBPQ_OK, Status};
-use std::ptr::NonNull;
+use super::growable;
+use crate::handle::{Handle, Out, OutArray, status_of};
+use crate::order::Word;
+use crate::rules::{
+    self, Outcome, Predecessor, Queue, Refusal, Replace, Request, Sequence, Victims,
+};
+use crate::types::*;
+use std::ffi::c_void;
 
-const INVALID: Refusal = Refusal::InvalidArgument;
-/// The largest `struct_size` that is taken for a later version's, not for garbage.
-const MAX_STRUCT_SIZE: usize = 4096;
-
-#[inline(always)]
+#[inline]
 pub fn status(call: impl FnOnce() -> Outcome) -> Status {
-    match call() {
-        Ok(()) => SBPQ_OK,
-        Err(refusal) => refusal as Status,
-    }
+    status_of(call())
 }
 
-#[inline(always)]
+#[inline]
 pub fn require(condition: bool) -> Outcome {
-    condition.then_some(()).ok_or(INVALID)
+    condition.then_some(()).ok_or(Refusal::InvalidArgument)
 }
 
 /// # Safety
 /// The queue must be NULL or live.
-#[inline(always)]
+#[inline]
 pub unsafe fn handle<'a>(queue: *const Handle) -> Outcome<&'a Handle> {
     // SAFETY: promised by the caller.
-    unsafe { queue.as_ref() }.ok_or(INVALID)
+    unsafe { queue.as_ref() }.ok_or(Refusal::InvalidArgument)
 }
 
-/// Where a result goes. It is not a reference, since the memory may be uninitialized, may overlap an
-/// input, or may be freed by a callback once it is written.
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Out<T>(NonNull<T>);
-
-impl<T> Out<T> {
-    /// # Safety
-    /// The pointer must be NULL or valid to write whenever `set` is called.
-    #[inline(always)]
-    pub unsafe fn optional(pointer: *mut T) -> Option<Self> {
-        NonNull::new(pointer).map(Self)
-    }
-
-    /// # Safety
-    /// As for `optional`.
-    #[inline(always)]
-    pub unsafe fn new(pointer: *mut T) -> Outcome<Self> {
-        NonNull::new(pointer).map(Self).ok_or(INVALID)
-    }
-
-    #[inline(always)]
-    pub fn set(self, value: T) {
-        // SAFETY: promised when this was made.
-        unsafe { self.0.write(value) };
-    }
+/// A whole call that changes a setting.
+///
+/// # Safety
+/// As for `handle`.
+pub unsafe fn set(queue: *mut Handle, change: impl FnOnce(&mut Queue) -> Outcome) -> Status {
+    // SAFETY: promised by the caller.
+    status(|| unsafe { handle(queue) }?.change(change))
 }
 
-#[derive(Clone, Copy)]
-pub struct OutArray<T> {
-    start: *mut T,
-    len: usize,
-}
-
-impl<T> OutArray<T> {
-    /// # Safety
-    /// The pointer must be NULL or valid to write, as far as it is written.
-    #[inline(always)]
-    pub unsafe fn new(start: *mut T, len: usize) -> Outcome<Self> {
-        require(len == 0 || !start.is_null())?;
-        Ok(Self { start, len })
-    }
-
-    #[inline(always)]
-    pub fn set(&self, index: usize, value: T) {
-        assert!(index < self.len);
-        // SAFETY: promised to `new`.
-        unsafe { self.start.add(index).write(value) };
-    }
-}
-
-impl OutArray<u8> {
-    pub fn zero(&self) {
-        // SAFETY: promised to `new`. Writing no bytes is valid for NULL.
-        unsafe { self.start.write_bytes(0, self.len) };
-    }
+/// The same for a change that cannot fail, and may drop entries.
+///
+/// # Safety
+/// As for `handle`.
+pub unsafe fn set_and_drop(
+    queue: *mut Handle,
+    change: impl FnOnce(&mut Queue, &mut Victims),
+) -> Status {
+    status(|| {
+        // SAFETY: promised by the caller.
+        unsafe { handle(queue) }?.change_and_drop(|queue, victims| {
+            change(queue, victims);
+            Ok(())
+        })
+    })
 }
 
 /// # Safety
-/// The pointer must be NULL or point to `len` values that do not change during the call.
-#[inline(always)]
+/// As for `Out::new`.
+#[inline]
+pub unsafe fn entry_out(out: *mut Entry) -> Outcome<Out<rules::Entry>> {
+    // SAFETY: promised by the caller; the two types have one layout.
+    unsafe { Out::new(out.cast()) }
+}
+
+/// # Safety
+/// As for `OutArray::new`.
+#[inline]
+pub unsafe fn entries_out(out: *mut Entry, max: usize) -> Outcome<OutArray<rules::Entry>> {
+    // SAFETY: promised by the caller; the two types have one layout.
+    unsafe { OutArray::new(out.cast(), max) }
+}
+
+/// # Safety
+/// The pointer must be NULL, misaligned, or point to `len` values that do not change during the call.
+#[inline]
 pub unsafe fn array<'a, T>(start: *const T, len: usize) -> Outcome<&'a [T]> {
     if len == 0 {
         return Ok(&[]);
     }
-    require(!start.is_null() && len <= isize::MAX as usize / size_of::<T>())?;
+    require(!start.is_null() && start.is_aligned() && len <= isize::MAX as usize / size_of::<T>())?;
     // SAFETY: promised by the caller.
     Ok(unsafe { std::slice::from_raw_parts(start, len) })
 }
 
-/// How many bytes a struct has past the fields that this version knows.
-///
 /// # Safety
-/// `T` must begin with its `struct_size`, and that must be readable.
-#[inline(always)]
-unsafe fn unknown_bytes<T>(pointer: NonNull<T>) -> Outcome<usize> {
-    // SAFETY: promised by the caller.
-    let size = unsafe { pointer.cast::<u32>().read() } as usize;
-    require((size_of::<T>()..=MAX_STRUCT_SIZE).contains(&size))?;
-    Ok(size - size_of::<T>())
-}
-
-/// Reads a struct that begins with `struct_size`. NULL reads as zeros.
-///
-/// # Safety
-/// The pointer must be NULL or point to as many bytes as its `struct_size` says.
-#[inline(always)]
-pub unsafe fn read_growable<T: Default>(pointer: *const T) -> Outcome<T> {
-    let Some(pointer) = NonNull::new(pointer.cast_mut()) else {
-        return Ok(T::default());
+/// As for `growable::read`.
+#[inline(always)] // Out of line, the request would be built in memory twice.
+pub unsafe fn request(
+    priority: u64,
+    payload: *mut c_void,
+    options: *const PushOptions,
+    wants_id: bool,
+) -> Outcome<Request> {
+    let plain = Request {
+        wants_id,
+        ..Request::plain(priority, Word::from_pointer(payload))
     };
-    // SAFETY: promised by the caller; the size is checked before anything past it is read.
-    unsafe {
-        let len = unknown_bytes(pointer)?;
-        require(
-            len == 0
-                || is_zero(std::slice::from_raw_parts(
-                    pointer.add(1).cast().as_ptr(),
-                    len,
-                )),
-        )?;
-        Ok(pointer.read())
+    if options.is_null() {
+        return Ok(plain);
     }
-}
-
-#[cold]
-fn is_zero(bytes: &[u8]) -> bool {
-    bytes.iter().all(|&byte| byte == 0)
-}
-
-/// Fills a struct that begins with `struct_size`, all but that field, with what `make` gives.
-///
-/// # Safety
-/// The pointer must be NULL or point to as many writable bytes as its `struct_size` says.
-pub unsafe fn write_growable<T>(pointer: *mut T, make: impl FnOnce() -> Outcome<T>) -> Outcome {
-    let pointer = NonNull::new(pointer).ok_or(INVALID)?;
-    // SAFETY: promised by the caller; the size is checked before anything is written.
-    unsafe {
-        let len = unknown_bytes(pointer)?;
-        pointer.write(make()?);
-        pointer.cast::<u32>().write((size_of::<T>() + len) as u32);
-        pointer.add(1).cast::<u8>().write_bytes(0, len);
+    // SAFETY: promised by the caller.
+    let options = unsafe { growable::read(options) }?;
+    let mut request = Request {
+        tenant: options.tenant,
+        weight: options.weight.max(1),
+        expires: options.expires,
+        ..plain
+    };
+    if u64::from(options.flags) | options.sequence | options.key | options.replaces == 0 {
+        return Ok(request);
     }
-    Ok(())
+
+    const KNOWN: u32 =
+        SBPQ_AT_SEQUENCE | SBPQ_KEYED | SBPQ_REPLACE | SBPQ_IF_BETTER | SBPQ_KEEP_SEQUENCE;
+    require(options.flags & !KNOWN == 0)?;
+    let has = |flag| options.flags & flag != 0;
+    request.sequence = match (
+        has(SBPQ_AT_SEQUENCE),
+        has(SBPQ_KEEP_SEQUENCE),
+        options.sequence,
+    ) {
+        (true, false, sequence) => Sequence::At(sequence),
+        (false, true, 0) => Sequence::Keep,
+        (false, false, 0) => Sequence::Next,
+        _ => return Err(Refusal::InvalidArgument),
+    };
+    request.predecessor = match (has(SBPQ_KEYED), options.key, options.replaces) {
+        (true, key, 0) => Predecessor::Key(key),
+        (false, 0, 0) => Predecessor::None,
+        (false, 0, id) => Predecessor::Id(id),
+        _ => return Err(Refusal::InvalidArgument),
+    };
+    request.replace = match (has(SBPQ_IF_BETTER), has(SBPQ_REPLACE)) {
+        (true, _) => Replace::IfBetter,
+        (false, true) => Replace::Always,
+        (false, false) => Replace::Never,
+    };
+    Ok(request)
 }

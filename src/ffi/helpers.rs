@@ -1,46 +1,33 @@
 //! Calls that need no queue.
 
+use crate::batch::{Direction::LowestFirst, Number};
 use crate::kernels::Level;
 use crate::types::*;
 use std::ffi::c_char;
 
-const SIGN: u64 = 1 << 63;
-
 /// The priority that sorts as this signed integer does. For highest first, push `~priority`. O(1).
 #[unsafe(no_mangle)]
 pub extern "C" fn sbpq_priority_from_i64(value: i64) -> u64 {
-    value as u64 ^ SIGN
+    value.to_priority(LowestFirst)
 }
 
 /// Undoes sbpq_priority_from_i64. O(1).
 #[unsafe(no_mangle)]
 pub extern "C" fn sbpq_priority_to_i64(priority: u64) -> i64 {
-    (priority ^ SIGN) as i64
+    i64::from_priority(priority, LowestFirst)
 }
 
 /// The priority that sorts as this double does. -0.0 ties with 0.0, and any NaN gives UINT64_MAX, the
 /// worst. For highest first, pass `-value`. O(1).
 #[unsafe(no_mangle)]
 pub extern "C" fn sbpq_priority_from_f64(value: f64) -> u64 {
-    // By the bits, since the caller may have told the CPU to take subnormal numbers for zero.
-    let magnitude = value.to_bits() & !SIGN;
-    if magnitude > f64::INFINITY.to_bits() {
-        u64::MAX
-    } else if value.is_sign_negative() && magnitude != 0 {
-        !value.to_bits()
-    } else {
-        magnitude | SIGN
-    }
+    value.to_priority(LowestFirst)
 }
 
 /// Undoes sbpq_priority_from_f64. UINT64_MAX gives a NaN. O(1).
 #[unsafe(no_mangle)]
 pub extern "C" fn sbpq_priority_to_f64(priority: u64) -> f64 {
-    f64::from_bits(if priority >= SIGN {
-        priority ^ SIGN
-    } else {
-        !priority
-    })
+    f64::from_priority(priority, LowestFirst)
 }
 
 /// A short English text for any status. It is static, and never NULL. O(1).
@@ -51,10 +38,12 @@ pub extern "C" fn sbpq_status_message(status: Status) -> *const c_char {
         SBPQ_FULL => c"the queue is full",
         SBPQ_EMPTY => c"the queue has no entry to give",
         SBPQ_OVER_QUOTA => c"the tenant has reached its quota",
-        SBPQ_NOT_FOUND => c"no queued entry has this id",
+        SBPQ_NOT_FOUND => c"no queued entry has this id or key",
         SBPQ_TIMEOUT => c"the wait timed out",
         SBPQ_CLOSED => c"the queue is closed",
-        SBPQ_DUPLICATE => c"an entry with this priority and sequence is queued",
+        SBPQ_DUPLICATE => c"an entry with this key, or this priority and sequence, is queued",
+        SBPQ_EXPIRED => c"the entry has already expired",
+        SBPQ_TOO_HEAVY => c"the next entry weighs more than the pop allows",
         SBPQ_INVALID_ARGUMENT => c"invalid argument",
         SBPQ_NO_MEMORY => c"out of memory",
         SBPQ_BUSY => c"the queue was called from its own predicate",

@@ -1,9 +1,10 @@
 //! Making, closing, emptying and ending a queue.
 
-use super::arguments::{Out, handle, read_growable, require, status};
-use crate::handle::{Callbacks, Handle, Settings};
+use super::arguments::{handle, require, set_and_drop, status};
+use super::growable;
+use crate::handle::{Callbacks, Handle, Out, Settings};
 use crate::memory::Hooks;
-use crate::queue::{Outcome, Queue};
+use crate::rules::{self, Outcome};
 use crate::types::*;
 use std::ptr::NonNull;
 
@@ -30,7 +31,7 @@ pub unsafe extern "C" fn sbpq_new_with(
 ) -> Status {
     // SAFETY: the caller's contract.
     status(|| unsafe {
-        let (out, settings) = (Out::new(queue)?, settings(read_growable(options)?)?);
+        let (out, settings) = (Out::new(queue)?, settings(growable::read(options)?)?);
         out.set(Handle::create(capacity, &settings)?.as_ptr());
         Ok(())
     })
@@ -47,11 +48,17 @@ fn settings(options: Options) -> Outcome<Settings> {
         deallocate,
         ..
     } = options;
-    require(flags & !(SBPQ_THREAD_SAFE | SBPQ_QUOTA_EVICTS) == 0)?;
+    let fair = SBPQ_FAIR_POPS | SBPQ_FAIR_EVICTS;
+    require(flags & !(SBPQ_THREAD_SAFE | SBPQ_QUOTA_EVICTS | fair | SBPQ_MANUAL_CLOCK) == 0)?;
     require(allocate.is_some() == deallocate.is_some())?;
     Ok(Settings {
         thread_safe: flags & SBPQ_THREAD_SAFE != 0,
-        quota_evicts: flags & SBPQ_QUOTA_EVICTS != 0,
+        rules: rules::Settings {
+            quota_evicts: flags & SBPQ_QUOTA_EVICTS != 0,
+            fair_pops: flags & SBPQ_FAIR_POPS != 0,
+            fair_evicts: flags & SBPQ_FAIR_EVICTS != 0,
+            manual_clock: flags & SBPQ_MANUAL_CLOCK != 0,
+        },
         callbacks: Callbacks {
             destructor,
             on_drop,
@@ -69,7 +76,8 @@ fn settings(options: Options) -> Outcome<Settings> {
 /// Drops all entries, best first, and frees the queue. The callbacks find it empty and closed, and
 /// on_ready is not called. Does nothing with NULL.
 ///
-/// Every other call on the queue must have returned: close it, join the threads, then free it. O(n).
+/// Every other call on the queue must have returned: close it, join the threads, then free it. It
+/// costs what sbpq_clear does.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sbpq_free(queue: *mut Handle) {
     if let Some(queue) = NonNull::new(queue) {
@@ -80,16 +88,16 @@ pub unsafe extern "C" fn sbpq_free(queue: *mut Handle) {
 
 /// Drops the entries that are queued at this instant, best first. Those that the callbacks push stay.
 ///
-/// O(n), or O(n log n) with SBPQ_QUOTA_EVICTS.
+/// O(n) for entries of tenant 0 without keys, expiry or fairness, and otherwise O(n log n).
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sbpq_clear(queue: *mut Handle) -> Status {
     // SAFETY: the caller's contract.
-    status(|| unsafe { handle(queue) }?.change_and_drop(SBPQ_DROP_CLEARED, Queue::clear))
+    unsafe { set_and_drop(queue, |queue, victims| queue.clear(victims)) }
 }
 
 /// Ends pushes, which give SBPQ_CLOSED from now on, and wakes every waiter. Pops and peeks still give
 /// what is queued, and then SBPQ_CLOSED in place of SBPQ_EMPTY. Other calls work as before. Closing
-/// again does nothing. O(1) for each waiter.
+/// again does nothing. O(log w) for each of w waiters.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sbpq_close(queue: *mut Handle) -> Status {
     // SAFETY: the caller's contract.

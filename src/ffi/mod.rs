@@ -7,18 +7,27 @@
 #![allow(clippy::missing_safety_doc)]
 
 mod arguments;
+mod batch;
 mod change;
+mod growable;
 mod helpers;
 mod life;
 mod limits;
+mod look;
 mod pop;
+mod probe;
 mod push;
 mod stats;
+mod time;
 
+pub use batch::*;
 pub use change::*;
 pub use helpers::*;
 pub use life::*;
 pub use limits::*;
+pub use look::*;
 pub use pop::*;
+pub use probe::*;
 pub use push::*;
 pub use stats::*;
+pub use time::*;

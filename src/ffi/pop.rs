@@ -1,43 +1,36 @@
-//! Pops, and looks at the queued entries.
+//! Pops.
 
-use super::arguments::{Out, OutArray, handle, status};
-use crate::handle::Handle;
+use super::arguments::{entries_out, entry_out, handle, require, status};
+use super::growable;
+use crate::handle::{Handle, Out};
 use crate::order::End;
+use crate::rules::PopRequest;
 use crate::types::*;
 
-/// Hands back the best entry, or gives SBPQ_EMPTY, or SBPQ_CLOSED if the queue is also closed.
-/// O(log n).
+/// Hands back the best entry, or with SBPQ_FAIR_POPS the one whose turn it is. Gives SBPQ_EMPTY if
+/// there is none, or SBPQ_CLOSED if the queue is also closed. O(log n).
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sbpq_pop(queue: *mut Handle, out: *mut Entry) -> Status {
     // SAFETY: the caller's contract.
-    unsafe { pop::<false>(queue, out) }
+    unsafe { pop(queue, End::Best, out) }
 }
 
 /// Hands back the worst entry, otherwise as sbpq_pop. O(log n).
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sbpq_pop_worst(queue: *mut Handle, out: *mut Entry) -> Status {
     // SAFETY: the caller's contract.
-    unsafe { pop::<true>(queue, out) }
+    unsafe { pop(queue, End::Worst, out) }
 }
 
-#[inline(always)]
-unsafe fn pop<const WORST: bool>(queue: *mut Handle, out: *mut Entry) -> Status {
+#[inline(always)] // The end must be a constant.
+unsafe fn pop(queue: *mut Handle, end: End, out: *mut Entry) -> Status {
     // SAFETY: the caller's contract.
-    let (Ok(queue), Ok(out)) = (unsafe { (handle(queue), Out::new(out)) }) else {
-        return SBPQ_INVALID_ARGUMENT;
-    };
-    match queue.try_pop_plain(if WORST { End::Worst } else { End::Best }) {
-        Some(entry) => out.set(entry),
-        None => return pop_by_the_rules::<WORST>(queue, out),
+    unsafe {
+        match (handle(queue), entry_out(out)) {
+            (Ok(queue), Ok(out)) => queue.pop(end, out),
+            _ => SBPQ_INVALID_ARGUMENT,
+        }
     }
-    SBPQ_OK
-}
-
-/// Out of line, so that the shortcut needs no stack frame.
-#[inline(never)]
-extern "C" fn pop_by_the_rules<const WORST: bool>(queue: &Handle, out: Out<Entry>) -> Status {
-    let end = if WORST { End::Worst } else { End::Best };
-    status(|| queue.change(|queue| queue.pop(end, u64::MAX).map(|entry| out.set(entry))))
 }
 
 /// Pops as sbpq_pop does, but waits up to `timeout_ns` for an entry, and then gives SBPQ_TIMEOUT. It
@@ -48,17 +41,15 @@ pub unsafe extern "C" fn sbpq_pop_wait(
     out: *mut Entry,
     timeout_ns: u64,
 ) -> Status {
-    status(|| {
-        // SAFETY: the caller's contract.
-        let (queue, out) = unsafe { (handle(queue)?, Out::new(out)?) };
-        queue.pop_wait(timeout_ns).map(|entry| out.set(entry))
-    })
+    // SAFETY: the caller's contract.
+    status(|| unsafe { handle(queue)?.pop_wait(entry_out(out)?, timeout_ns) })
 }
 
 /// Pops up to `max` entries whose priority is at most `limit`, best first: the timers that are due.
 ///
 /// Gives SBPQ_EMPTY if there is none, or SBPQ_CLOSED if the queue is closed and empty. After SBPQ_OK,
-/// `*count` is above 0 unless `max` is 0. O(log n) for each entry.
+/// `*count` is above 0 unless `max` is 0. All of them have left, so if handling one may cancel another,
+/// pop one at a time. O(log n) for each entry.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sbpq_pop_up_to(
     queue: *mut Handle,
@@ -67,18 +58,17 @@ pub unsafe extern "C" fn sbpq_pop_up_to(
     max: usize,
     count: *mut usize,
 ) -> Status {
-    status(|| {
-        // SAFETY: the caller's contract.
-        let (queue, out, count) =
-            unsafe { (handle(queue)?, OutArray::new(out, max)?, Out::new(count)?) };
-        let popped =
-            queue.change(|queue| queue.pop_up_to(limit, max, |at, entry| out.set(at, entry)));
-        count.set(popped.unwrap_or(0));
-        popped.map(drop)
-    })
+    // SAFETY: the caller's contract.
+    unsafe {
+        match (handle(queue), entries_out(out, max), Out::new(count)) {
+            (Ok(queue), Ok(out), Ok(count)) => queue.pop_up_to(limit, out, count),
+            _ => SBPQ_INVALID_ARGUMENT,
+        }
+    }
 }
 
-/// Pops up to `max` entries of any priority, otherwise as sbpq_pop_up_to. O(log n) for each entry.
+/// Pops the next `max` entries that sbpq_pop would, or as many as there are, at one instant. The status
+/// and `*count` are as for sbpq_pop_up_to. O(log n) for each entry.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sbpq_pop_many(
     queue: *mut Handle,
@@ -87,64 +77,47 @@ pub unsafe extern "C" fn sbpq_pop_many(
     count: *mut usize,
 ) -> Status {
     // SAFETY: the caller's contract.
-    unsafe { sbpq_pop_up_to(queue, u64::MAX, out, max, count) }
+    status(|| unsafe { handle(queue)?.pop_many(entries_out(out, max)?, Out::new(count)?) })
 }
 
-/// Copies the best entry and leaves it queued, otherwise as sbpq_pop. O(log n).
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn sbpq_peek(queue: *const Handle, out: *mut Entry) -> Status {
-    // SAFETY: the caller's contract.
-    unsafe { peek(queue, End::Best, out) }
-}
-
-/// Copies the worst entry and leaves it queued, otherwise as sbpq_pop. O(log n).
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn sbpq_peek_worst(queue: *const Handle, out: *mut Entry) -> Status {
-    // SAFETY: the caller's contract.
-    unsafe { peek(queue, End::Worst, out) }
-}
-
-#[inline(always)]
-unsafe fn peek(queue: *const Handle, end: End, out: *mut Entry) -> Status {
-    status(
-        #[inline(always)]
-        || {
-            // SAFETY: the caller's contract.
-            let (queue, out) = unsafe { (handle(queue)?, Out::new(out)?) };
-            queue.read(
-                #[inline(always)]
-                |queue| queue.peek(end).map(|entry| out.set(entry)),
-            )
-        },
-    )
-}
-
-/// Copies up to `max` entries, best first, and leaves them queued. Gives SBPQ_OK even for none.
+/// Pops between 1 and `max` entries at one instant, and can wait for the first. It stops short of an
+/// entry that is not due, with SBPQ_DUE, or that would take the total over max_weight. `max` must not be
+/// 0. `options` may be NULL.
 ///
-/// It starts past the priority and sequence of `*after`, or at the best entry if `after` is NULL.
-/// `*after` need not be queued and may be in `out`, so pass the last entry of one page to get the
-/// next. O(log n) for each few dozen entries.
+/// If it pops nothing, `*count` is 0 and the status is the first of these that applies:
+/// - SBPQ_TOO_HEAVY, without waiting: only its own weight keeps the next entry from being popped.
+/// - SBPQ_CLOSED, without waiting: the queue is closed. Entries that are not yet due may be left.
+/// - SBPQ_EMPTY: timeout_ns is 0.
+/// - SBPQ_TIMEOUT: timeout_ns has passed.
+///
+/// With SBPQ_DUE it goes by priority even under SBPQ_FAIR_POPS, and wakes for whichever entry is due
+/// first, including those pushed or moved while it sleeps. O(log n) for each entry.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn sbpq_list(
-    queue: *const Handle,
-    after: *const Entry,
+pub unsafe extern "C" fn sbpq_pop_with(
+    queue: *mut Handle,
+    options: *const PopOptions,
     out: *mut Entry,
     max: usize,
     count: *mut usize,
 ) -> Status {
-    status(|| {
-        // SAFETY: the caller's contract. Only two fields of `after` need be initialized.
-        let (queue, after, out, count) = unsafe {
-            let after = (!after.is_null()).then(|| ((*after).priority, (*after).sequence));
-            (
-                handle(queue)?,
-                after,
-                OutArray::new(out, max)?,
-                Out::new(count)?,
-            )
+    // SAFETY: the caller's contract.
+    status(|| unsafe {
+        let (queue, options) = (handle(queue)?, growable::read(options)?);
+        require(max > 0 && options.flags & !SBPQ_DUE == 0)?;
+        let request = PopRequest {
+            max,
+            due: options.flags == SBPQ_DUE,
+            max_weight: if options.max_weight == 0 {
+                u64::MAX
+            } else {
+                options.max_weight
+            },
         };
-        let listed = queue.read(|queue| Ok(queue.list(after, max, |at, entry| out.set(at, entry))));
-        count.set(listed.unwrap_or(0));
-        listed.map(drop)
+        queue.pop_with(
+            &request,
+            options.timeout_ns,
+            entries_out(out, max)?,
+            Out::new(count)?,
+        )
     })
 }

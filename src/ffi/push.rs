@@ -1,8 +1,8 @@
-//! Pushes.
+//! Pushes of one entry.
 
-use super::arguments::{Out, OutArray, array, handle, read_growable, require, status};
-use crate::handle::Handle;
-use crate::queue::{Outcome, Request};
+use super::arguments::{entry_out, handle, request, status};
+use crate::handle::{Handle, Out};
+use crate::order::Word;
 use crate::types::*;
 use std::ffi::c_void;
 
@@ -10,8 +10,8 @@ use std::ffi::c_void;
 /// worst; an equal or worse one gets SBPQ_FULL.
 ///
 /// The queue owns the payload only after SBPQ_OK. Every push checks in this order:
-/// SBPQ_INVALID_ARGUMENT, SBPQ_CLOSED, SBPQ_DUPLICATE, SBPQ_OVER_QUOTA, SBPQ_FULL, SBPQ_NO_MEMORY.
-/// O(log n).
+/// SBPQ_INVALID_ARGUMENT, SBPQ_CLOSED, SBPQ_EXPIRED, SBPQ_NOT_FOUND, SBPQ_DUPLICATE, SBPQ_OVER_QUOTA,
+/// SBPQ_FULL, SBPQ_NO_MEMORY. O(log n).
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sbpq_push(
     queue: *mut Handle,
@@ -19,19 +19,20 @@ pub unsafe extern "C" fn sbpq_push(
     payload: *mut c_void,
 ) -> Status {
     // SAFETY: the caller's contract.
-    match unsafe { handle(queue) } {
-        Ok(queue) => queue.push(priority, payload),
-        Err(refusal) => refusal as Status,
+    unsafe {
+        match handle(queue) {
+            Ok(queue) => queue.push(priority, Word::from_pointer(payload)),
+            Err(refusal) => refusal as Status,
+        }
     }
 }
 
-/// Pushes with a tenant, a weight or a sequence from `options`, and stores an id in `*id`. Either may
-/// be NULL. The id is stored before another thread can see the entry, so it may be in the payload.
+/// Pushes with a tenant, a weight, a sequence, an expiry or a predecessor from `options`, and stores an
+/// id in `*id`. Either may be NULL, and the call is fastest if `options` is. The id is stored before
+/// another thread can see the entry, so it may be in the payload.
 ///
-/// A tenant at or over its quota gets SBPQ_OVER_QUOTA. But with SBPQ_QUOTA_EVICTS and a quota above
-/// 0, if its own worst entry is worse than the new one, that entry is evicted ahead of any others.
-///
-/// O(log n) for the entry, and for each worse one that it evicts or has to weigh before a refusal.
+/// See "Quotas", "Replacing" and "Time". O(log n) for the entry, and for each one that it evicts or has
+/// to weigh before a refusal.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sbpq_push_with(
     queue: *mut Handle,
@@ -40,21 +41,49 @@ pub unsafe extern "C" fn sbpq_push_with(
     options: *const PushOptions,
     id: *mut Id,
 ) -> Status {
-    status(|| {
-        // SAFETY: the caller's contract.
-        let (queue, options, id) =
-            unsafe { (handle(queue)?, read_growable(options)?, Out::optional(id)) };
-        let request = request(priority, payload, options, id.is_some())?;
-        queue.push_with(&request, |value| _ = id.map(|id| id.set(value)))
-    })
+    // SAFETY: the caller's contract.
+    unsafe {
+        let Ok(queue) = handle(queue) else {
+            return SBPQ_INVALID_ARGUMENT;
+        };
+        match (options.is_null(), Out::optional(id)) {
+            (true, Some(id)) => queue.push_for_id(priority, Word::from_pointer(payload), id),
+            (true, None) => queue.push(priority, Word::from_pointer(payload)),
+            (false, id) => push_with_options(queue, priority, payload, options, id),
+        }
+    }
 }
 
-/// Pushes as sbpq_push_with does, but waits for room and never evicts.
+/// Out of line, so that a push without options needs no stack frame.
+#[inline(never)]
+unsafe extern "C" fn push_with_options(
+    queue: &Handle,
+    priority: u64,
+    payload: *mut c_void,
+    options: *const PushOptions,
+    id: Option<Out<Id>>,
+) -> Status {
+    // SAFETY: the caller's contract.
+    unsafe {
+        match (request(priority, payload, options, id.is_some()), id) {
+            (Err(refusal), _) => refusal as Status,
+            (Ok(request), _) if !request.is_bare() => status(|| queue.push_with(&request, id)),
+            (Ok(request), Some(id)) => queue.push_for_id(priority, request.payload, id),
+            (Ok(request), None) => queue.push(priority, request.payload),
+        }
+    }
+}
+
+/// Pushes as sbpq_push_with does, but waits in line for room and never evicts. See "Waiting".
 ///
-/// It returns once the entry fits; or with SBPQ_CLOSED or SBPQ_DUPLICATE; or with SBPQ_OVER_QUOTA or
-/// SBPQ_FULL if even an empty queue would not take it. If `timeout_ns`, 0 included, runs out first it
-/// gives SBPQ_TIMEOUT, and counts a rejection: for the quota if that was in the way, else for room.
-/// The entry gets its sequence when it is admitted. See "Waiting". O(log n) for each try.
+/// It returns once the entry is admitted; or with SBPQ_CLOSED, SBPQ_EXPIRED, SBPQ_NOT_FOUND or
+/// SBPQ_DUPLICATE, which are checked again at each try; or with SBPQ_OVER_QUOTA or SBPQ_FULL if even an
+/// empty queue would not take it. If `timeout_ns`, 0 included, runs out first it gives SBPQ_TIMEOUT, and
+/// counts a rejection: for a quota if one was in the way, else for room. The entry gets its sequence
+/// when it is admitted, and another thread may store `*id`.
+///
+/// A place in line takes memory, so this can give SBPQ_NO_MEMORY before it waits. O(log n + log w), with
+/// w pushes waiting.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sbpq_push_wait(
     queue: *mut Handle,
@@ -64,35 +93,18 @@ pub unsafe extern "C" fn sbpq_push_wait(
     id: *mut Id,
     timeout_ns: u64,
 ) -> Status {
-    status(|| {
-        // SAFETY: the caller's contract.
-        let (queue, options, id) =
-            unsafe { (handle(queue)?, read_growable(options)?, Out::optional(id)) };
-        let request = request(priority, payload, options, id.is_some())?;
-        queue.push_wait(&request, timeout_ns, |value| _ = id.map(|id| id.set(value)))
-    })
-}
-
-#[inline(always)]
-fn request(
-    priority: u64,
-    payload: *mut c_void,
-    options: PushOptions,
-    wants_id: bool,
-) -> Outcome<Request> {
-    let at_sequence = options.flags == SBPQ_AT_SEQUENCE;
-    require(at_sequence || options.flags == 0 && options.sequence == 0)?;
-    Ok(Request {
-        tenant: options.tenant,
-        weight: options.weight.max(1),
-        sequence: at_sequence.then_some(options.sequence),
-        wants_id,
-        ..Request::plain(priority, payload)
+    // SAFETY: the caller's contract.
+    status(|| unsafe {
+        let request = request(priority, payload, options, !id.is_null())?;
+        handle(queue)?.push_wait(&request, Out::optional(id), timeout_ns)
     })
 }
 
 /// Pushes as sbpq_push does, but hands an evicted entry back in `*evicted` and does not drop it.
-/// `*count` says whether there was one: 1 or 0. This spares other languages a callback. O(log n).
+/// `*count` says whether there was one: 1 or 0. This spares other languages a callback.
+///
+/// If a weight quota makes it evict several, the first is handed back and the rest are dropped, as are
+/// entries that have expired. O(log n).
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sbpq_push_displace(
     queue: *mut Handle,
@@ -103,50 +115,8 @@ pub unsafe extern "C" fn sbpq_push_displace(
 ) -> Status {
     status(|| {
         // SAFETY: the caller's contract.
-        let (queue, out, count) = unsafe { (handle(queue)?, Out::new(evicted)?, Out::new(count)?) };
-        count.set(0);
-        queue.push_displace(priority, payload, |entry| {
-            out.set(entry);
-            count.set(1);
-        })
-    })
-}
-
-/// Does what sbpq_push would with each of `length` items in turn, and refuses most hopeless ones a
-/// vector at a time.
-///
-/// `admitted[i]` becomes 1 if the queue took item i, even if a later item evicted it, and 0 if the
-/// caller still owns it. The status does not say who owns what. `admitted` may be NULL only if the
-/// queue has no destructor and no on_drop.
-///
-/// Refusals for room or quota leave the status SBPQ_OK, and so does an empty batch, even on a closed
-/// queue. SBPQ_CLOSED or SBPQ_NO_MEMORY stops the batch, and the items admitted until then stay.
-/// Callbacks run between items or after the last, and must leave the three arrays as they are.
-///
-/// O(1) for each refused item and O(log n) for each admitted one.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn sbpq_push_many(
-    queue: *mut Handle,
-    priorities: *const u64,
-    payloads: *const *mut c_void,
-    length: usize,
-    admitted: *mut u8,
-) -> Status {
-    status(|| {
-        // SAFETY: the caller's contract.
-        let (queue, priorities, payloads, admitted) = unsafe {
-            let admitted = OutArray::new(admitted, length).ok();
-            (
-                handle(queue)?,
-                array(priorities, length)?,
-                array(payloads, length)?,
-                admitted,
-            )
-        };
-        require(admitted.is_some() || !queue.hears_drops())?;
-        admitted.inspect(OutArray::zero);
-        queue.push_many(priorities, payloads, |index| {
-            _ = admitted.map(|admitted| admitted.set(index, 1))
-        })
+        let (queue, out, count) =
+            unsafe { (handle(queue)?, entry_out(evicted)?, Out::new(count)?) };
+        queue.push_displace(priority, Word::from_pointer(payload), out, count)
     })
 }

@@ -1,116 +1,97 @@
-//! The one way in to the queue, locked or not.
+//! The general way in to the queue, locked or not.
 
 use super::Handle;
-use super::monitor::{Lock, News};
-use crate::queue::{Outcome, Queue, Refusal};
-use std::mem::ManuallyDrop;
+use super::mode::Mode;
+use crate::rules::{Outcome, Queue, Refusal};
+use crate::sync::Locked;
 use std::ops::{Deref, DerefMut};
 
-/// The right to use the queue. Ending it unlocks, and wakes whoever can now go on.
+/// The sole right to use the queue. Ending it unlocks, and wakes whoever can now go on.
 pub struct Access<'a> {
     handle: &'a Handle,
-    /// `drop` takes it. With no drop glue of its own, an access is small enough to vanish.
-    pub(super) lock: ManuallyDrop<Option<Lock<'a>>>,
-    /// Whether something happened that a waiting push should look at.
-    pub changed: bool,
+    lock: Option<Locked<'a, Queue>>,
 }
 
 impl Handle {
-    /// For a call that only looks, or that sets `changed` itself.
-    #[inline(always)]
+    /// `Direct` or `Shared`. Refuses a predicate's call, and aborts on misuse.
+    #[inline]
+    pub(super) fn checked_mode(&self) -> Outcome<Mode> {
+        if self.mode.is(Mode::Direct) {
+            Ok(Mode::Direct)
+        } else if self.sweep.is_on_this_thread() {
+            Err(Refusal::Busy)
+        } else if self.mode.is(Mode::Shared) {
+            Ok(Mode::Shared)
+        } else {
+            self.mode.abort_for_misuse()
+        }
+    }
+
+    #[inline]
     pub(super) fn enter(&self) -> Outcome<Access<'_>> {
-        if self.direct.get() {
-            return Ok(self.enter_directly());
-        }
-        if self.sweep.is_on_this_thread() {
-            return Err(Refusal::Busy);
-        }
-        Ok(self.reenter())
+        self.enter_by(|| self.monitor.lock())
     }
 
-    #[inline(always)]
-    pub(super) fn enter_to_change(&self) -> Outcome<Access<'_>> {
-        let mut queue = self.enter()?;
-        queue.changed = true;
-        Ok(queue)
+    /// For one turn of a batch.
+    #[inline]
+    pub(super) fn enter_after_others(&self) -> Outcome<Access<'_>> {
+        self.enter_by(|| self.monitor.lock_after_others())
     }
 
-    /// For a call that has entered before, and so does not come from a predicate.
-    #[inline(always)]
-    pub(super) fn reenter(&self) -> Access<'_> {
-        let lock = self.monitor.as_ref().map(
-            #[inline(always)]
-            |monitor| monitor.lock(),
-        );
-        Access {
-            handle: self,
-            lock: ManuallyDrop::new(lock),
-            changed: false,
-        }
+    #[inline]
+    fn enter_by<'a>(&'a self, lock: impl FnOnce() -> Locked<'a, Queue>) -> Outcome<Access<'a>> {
+        let lock = match self.checked_mode()? {
+            Mode::Shared => Some(lock()),
+            _ => {
+                self.mode.set(Mode::InCall);
+                None
+            }
+        };
+        Ok(Access { handle: self, lock })
     }
 
-    /// For a call that has seen `direct` set.
-    #[inline(always)]
-    pub(super) fn enter_directly(&self) -> Access<'_> {
-        Access {
-            handle: self,
-            lock: ManuallyDrop::new(None),
-            changed: false,
-        }
-    }
-
-    #[inline(always)]
-    pub fn read<T>(&self, look: impl FnOnce(&Queue) -> Outcome<T>) -> Outcome<T> {
-        look(&*self.enter()?)
+    /// Leaves no mark, since such calls may overlap even without a lock.
+    ///
+    /// # Safety
+    /// `look` must not change the queue through the handle.
+    #[inline]
+    pub(crate) unsafe fn read<T>(&self, look: impl FnOnce(&Queue) -> Outcome<T>) -> Outcome<T> {
+        let _lock = (self.checked_mode()? == Mode::Shared).then(|| self.monitor.read());
+        // SAFETY: the lock, or else the mode and the promise made to `create`, rules out an access.
+        look(unsafe { &*self.monitor.as_ptr() })
     }
 
     /// For changes that drop nothing.
-    #[inline(always)]
-    pub fn change<T>(&self, change: impl FnOnce(&mut Queue) -> Outcome<T>) -> Outcome<T> {
-        let mut queue = self.enter()?;
-        let outcome = change(&mut queue);
-        queue.changed = outcome.is_ok();
-        outcome
+    #[inline]
+    pub(crate) fn change<T>(&self, change: impl FnOnce(&mut Queue) -> Outcome<T>) -> Outcome<T> {
+        change(&mut *self.enter()?)
     }
 }
 
 impl Deref for Access<'_> {
     type Target = Queue;
 
-    #[inline(always)]
+    #[inline]
     fn deref(&self) -> &Queue {
-        // SAFETY: the lock, or else the promise made to `create`, keeps out any call that changes it.
-        unsafe { &*self.handle.queue.get() }
+        // SAFETY: as for `deref_mut`.
+        unsafe { &*self.handle.monitor.as_ptr() }
     }
 }
 
 impl DerefMut for Access<'_> {
-    #[inline(always)]
+    #[inline]
     fn deref_mut(&mut self) -> &mut Queue {
-        // SAFETY: the lock, or else the promise made to `create`, keeps out other threads. On this one,
-        // an access ends before a callback runs, and `enter` refuses a predicate.
-        unsafe { &mut *self.handle.queue.get() }
+        // SAFETY: the lock keeps out any other access. Without one, `InCall` does that on this thread,
+        // and the promise made to `create` on others.
+        unsafe { &mut *self.handle.monitor.as_ptr() }
     }
 }
 
 impl Drop for Access<'_> {
-    #[inline(always)]
+    #[inline]
     fn drop(&mut self) {
-        if let Some(lock) = self.lock.take() {
-            unlock(lock, self.handle.queue.get(), self.changed);
+        if self.lock.is_none() {
+            self.handle.mode.set(Mode::Direct);
         }
-    }
-}
-
-#[inline(never)]
-fn unlock(lock: Lock<'_>, queue: *const Queue, changed: bool) {
-    if lock.has_waiters() {
-        // SAFETY: the lock is still held. A reference would outlive it.
-        let (len, closed) = unsafe { ((*queue).len(), (*queue).is_closed()) };
-        lock.unlock_and_wake(News {
-            len,
-            closed,
-            changed,
-        });
     }
 }

@@ -2,91 +2,83 @@
 
 use super::Handle;
 use super::access::Access;
-use crate::queue::Victims;
-use crate::types::{Destructor, DropReason, Entry};
-use arrayvec::ArrayVec;
+use crate::rules::{Entry, Outcome, Queue, Reason, Victims};
+use crate::sync;
+use crate::types::{self, Destructor, DropReason};
 use std::ffi::c_void;
-
-/// How many victims are taken out for each turn at the lock.
-const DROP_BATCH: usize = 16;
+use std::ptr;
 
 #[derive(Clone, Copy, Default)]
 pub struct Callbacks {
     pub destructor: Destructor,
-    pub on_drop: Option<unsafe extern "C" fn(*mut c_void, *const Entry, DropReason)>,
+    pub on_drop: Option<unsafe extern "C" fn(*mut c_void, *const types::Entry, DropReason)>,
     pub on_ready: Option<unsafe extern "C" fn(*mut c_void)>,
     pub context: *mut c_void,
 }
 
 impl Handle {
     /// Whether anybody hears of a drop.
-    #[inline(always)]
-    pub fn hears_drops(&self) -> bool {
+    #[inline]
+    pub(crate) fn hears_drops(&self) -> bool {
         self.callbacks.destructor.is_some() | self.callbacks.on_drop.is_some()
     }
 
-    #[inline(always)]
+    #[inline]
+    pub(super) fn hears_ready(&self) -> bool {
+        self.callbacks.on_ready.is_some()
+    }
+
+    #[inline]
     pub(super) fn new_victims(&self) -> Victims {
         Victims::new(self.hears_drops())
     }
 
-    #[inline(always)]
-    pub(super) fn drop_entry(&self, entry: &Entry, reason: DropReason) {
-        // SAFETY: `create` was promised sound callbacks.
+    #[inline]
+    pub(super) fn drop_victim(&self, (entry, reason): (Entry, Reason)) {
+        // SAFETY: `create` was promised sound callbacks, and every payload of a handle is a pointer.
         unsafe {
             if let Some(on_drop) = self.callbacks.on_drop {
-                on_drop(self.callbacks.context, entry, reason);
+                let entry = ptr::from_ref(&entry).cast();
+                on_drop(self.callbacks.context, entry, reason as DropReason);
             }
             if let Some(destructor) = self.callbacks.destructor {
-                destructor(entry.payload);
+                destructor(entry.payload.pointer());
             }
         }
     }
 
     /// Ends the access, and then drops the victims.
-    #[inline(always)]
-    pub(super) fn leave(&self, queue: Access<'_>, victims: &mut Victims, reason: DropReason) {
-        if !victims.is_empty() {
-            self.drop_victims(queue, victims, reason);
-        }
-    }
-
-    #[inline(never)]
-    fn drop_victims<'a>(
-        &'a self,
-        mut queue: Access<'a>,
-        victims: &mut Victims,
-        reason: DropReason,
-    ) {
-        loop {
-            let mut batch = ArrayVec::<Entry, DROP_BATCH>::new();
-            while !batch.is_full()
-                && let Some(entry) = queue.next_victim(victims)
-            {
-                batch.push(entry);
-            }
+    #[inline]
+    pub(super) fn leave(&self, queue: Access<'_>, victims: &mut Victims) {
+        if victims.is_empty() {
             drop(queue);
-            batch
-                .iter()
-                .for_each(|entry| self.drop_entry(entry, reason));
-            if victims.is_empty() {
-                return;
-            }
-            queue = self.reenter();
+        } else {
+            self.leave_with_victims(queue, victims);
         }
     }
 
-    /// Whether to `signal_ready`: somebody listens, and `is_new` holds for the best entry's sequence.
-    #[inline(always)]
-    pub(super) fn has_new_best(
-        &self,
-        queue: &mut Access<'_>,
-        is_new: impl FnOnce(u64) -> bool,
-    ) -> bool {
-        self.callbacks.on_ready.is_some() && queue.best_sequence().is_some_and(is_new)
+    /// Not generic, so that all calls share one copy.
+    #[inline(never)]
+    fn leave_with_victims(&self, queue: Access<'_>, victims: &mut Victims) {
+        let reenter = || self.enter().expect("this call is not a predicate's");
+        sync::leave(queue, reenter, victims, |victim| self.drop_victim(victim));
     }
 
-    #[inline(always)]
+    /// For changes that can take entries out. `change` writes the call's outputs, since a callback may
+    /// free their memory.
+    #[inline]
+    pub(crate) fn change_and_drop<T>(
+        &self,
+        change: impl FnOnce(&mut Queue, &mut Victims) -> Outcome<T>,
+    ) -> Outcome<T> {
+        let mut queue = self.enter()?;
+        let mut victims = self.new_victims();
+        let outcome = change(&mut queue, &mut victims);
+        self.leave(queue, &mut victims);
+        outcome
+    }
+
+    #[inline]
     pub(super) fn signal_ready(&self, ready: bool) {
         if ready && let Some(on_ready) = self.callbacks.on_ready {
             // SAFETY: `create` was promised sound callbacks.

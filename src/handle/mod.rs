@@ -1,93 +1,137 @@
-//! What a C program holds: a queue with its lock, its waiters and its callbacks.
+//! What a C program holds: a queue with its lock and its callbacks.
 //!
-//! The queue is reached only through an [`Access`], and callbacks run only when there is none, so no
-//! reference to the queue is live while one calls back in. The one exception is the predicate of
-//! `remove_if`, whose calls are turned away before they touch the queue.
+//! Outside `fast`, the queue is reached only through an access, and callbacks run only when there is
+//! none, so no reference to the queue is live while one calls back in. The one exception is the
+//! predicate of `remove_if`, whose calls are turned away before they touch the queue.
 
 mod access;
 mod callbacks;
-mod calls;
-#[cfg(all(test, loom))]
-mod loom_tests;
-mod monitor;
+mod fast;
+mod mode;
+mod out;
+mod pop;
 mod push;
 mod sweep;
-mod wait;
 
 pub use callbacks::Callbacks;
+pub use out::{Out, OutArray};
+pub use push::Payloads;
 
 use crate::kernels::Level;
-use crate::memory::{Allocator, Block, Heap, Hooks, NoMemory};
-use crate::queue::Queue;
-use monitor::Monitor;
-use std::cell::{Cell, UnsafeCell};
+use crate::memory::{Block, Heap, Hooks, NoMemory};
+use crate::rules::{self, Outcome, Queue};
+use crate::sync::Monitor;
+use crate::types::{SBPQ_OK, Status};
+use fast::Entrances;
+use mode::{Mode, ModeCell};
+use std::cell::Cell;
 use std::ptr::NonNull;
 use sweep::Sweep;
 
 /// A queue. Make one with sbpq_new or sbpq_new_with, and end it with sbpq_free.
 pub struct Handle {
-    queue: UnsafeCell<Queue>,
-    /// The plain push for this vector level and locking mode.
-    push: Cell<push::PlainPush>,
-    /// Whether a call can go straight to the queue: there is no lock, and no sweep is under way.
-    /// Neither this nor `push` changes on a thread-safe queue.
-    direct: Cell<bool>,
+    /// Its lock is used only in `Mode::Shared`.
+    monitor: Monitor<Queue>,
+    /// Neither this nor `mode` changes on a thread-safe queue until it is freed.
+    entrances: Cell<Entrances>,
+    mode: ModeCell,
     callbacks: Callbacks,
-    monitor: Option<Monitor>,
     sweep: Sweep,
-    allocator: Allocator,
+    /// The queue's heap points here.
+    hooks: Option<Hooks>,
     block: Block,
 }
 
 #[derive(Default)]
 pub struct Settings {
     pub thread_safe: bool,
-    pub quota_evicts: bool,
+    pub rules: rules::Settings,
     pub callbacks: Callbacks,
     pub hooks: Option<Hooks>,
 }
 
+#[inline]
+pub fn status_of(outcome: Outcome) -> Status {
+    outcome.map_or_else(|refusal| refusal as Status, |()| SBPQ_OK)
+}
+
+/// # Safety
+/// The hooks must behave as malloc and free do, and stay in place while the heap is used.
+unsafe fn heap_of(hooks: &Option<Hooks>) -> Heap {
+    match hooks {
+        // SAFETY: promised by the caller.
+        Some(hooks) => unsafe { Heap::with_hooks(hooks.into()) },
+        None => Heap::SYSTEM,
+    }
+}
+
 impl Handle {
     /// # Safety
-    /// The callbacks and hooks must be sound to call, as the header describes, until `destroy`.
-    /// Without `thread_safe`, calls that change the queue must not overlap with any other.
+    /// The callbacks and hooks must behave as the header describes, until `destroy`. Without
+    /// `thread_safe`, no call that changes the queue may overlap with one on another thread.
+    #[inline]
     pub unsafe fn create(capacity: usize, settings: &Settings) -> Result<NonNull<Self>, NoMemory> {
         let level = Level::chosen();
-        // SAFETY: the block has room for a handle, whose allocator stays in place until `destroy` has
-        // dropped the queue. `Queue::new` does not use the heap that it is given.
+        let mode = if settings.thread_safe {
+            Mode::Shared
+        } else {
+            Mode::Direct
+        };
+        // SAFETY: the block has room for a handle, whose hooks stay in place until `destroy` has
+        // dropped the queue. Only the monitor puts waiters in the line.
         unsafe {
-            let allocator = Allocator::new(settings.hooks);
-            let block = allocator.allocate(size_of::<Self>())?;
-            let handle = block.start::<Self>();
-            let heap = Heap::new(NonNull::new_unchecked(
-                &raw mut (*handle.as_ptr()).allocator,
-            ));
-            handle.write(Self {
-                queue: UnsafeCell::new(Queue::new(heap, level, capacity, settings.quota_evicts)),
-                push: Cell::new(push::choose(level, settings)),
-                direct: Cell::new(!settings.thread_safe),
-                callbacks: settings.callbacks,
-                monitor: settings.thread_safe.then(Monitor::new),
-                sweep: Sweep::default(),
-                allocator,
-                block,
-            });
-            Ok(handle)
+            let block = heap_of(&settings.hooks).allocate(size_of::<Self>())?;
+            let handle = block.start::<Self>().as_ptr();
+            (&raw mut (*handle).hooks).write(settings.hooks);
+            let queue = Queue::new(heap_of(&(*handle).hooks), level, capacity, settings.rules);
+            (&raw mut (*handle).monitor).write(Monitor::new(queue));
+            (&raw mut (*handle).entrances).write(Cell::new(Entrances::choose(level, settings)));
+            (&raw mut (*handle).mode).write(ModeCell::new(mode));
+            (&raw mut (*handle).callbacks).write(settings.callbacks);
+            (&raw mut (*handle).sweep).write(Sweep::default());
+            (&raw mut (*handle).block).write(block);
+            Ok(block.start())
         }
     }
 
     /// # Safety
     /// The handle must come from `create`, with no other call on it under way or to come.
     pub unsafe fn destroy(handle: NonNull<Self>) {
-        // SAFETY: the queue gives its memory back before the allocator moves out of the block.
+        // SAFETY: the queue gives its memory back before the hooks move out of the block.
         unsafe {
             handle.as_ref().drop_all_for_good();
             let handle = handle.as_ptr();
-            (&raw mut (*handle).queue).drop_in_place();
             (&raw mut (*handle).monitor).drop_in_place();
-            (&raw const (*handle).allocator)
-                .read()
-                .deallocate((*handle).block);
+            // For a call that comes too late. Volatile, or stores just before a free would vanish.
+            (&raw mut (*handle).entrances).write_volatile(Cell::new(Entrances::GENERAL));
+            (&raw mut (*handle).mode).write_volatile(ModeCell::new(Mode::Freed));
+            let hooks = (*handle).hooks;
+            heap_of(&hooks).deallocate((*handle).block);
         }
+    }
+
+    fn drop_all_for_good(&self) {
+        if self.checked_mode().is_err() {
+            mode::abort("sbpq_free was called from the predicate of sbpq_remove_if");
+        }
+        if self.hears_drops() {
+            // Closing first keeps callbacks from adding entries that nobody would drop.
+            _ = self.change_and_drop(|queue, victims| {
+                queue.close();
+                queue.clear(victims);
+                Ok(())
+            });
+        }
+    }
+
+    /// The memory of the handle itself.
+    pub fn bytes(&self) -> usize {
+        self.block.size()
+    }
+
+    pub fn close(&self) -> Outcome {
+        let was_open = self.change(|queue| Ok(queue.close()))?;
+        self.signal_ready(was_open);
+        Ok(())
     }
 }

@@ -1,158 +1,256 @@
-//! Pushes. The plain one is reached through one pointer, which stands for the vector level and the
-//! locking mode together.
+//! Pushes and changes of priority, in full. These are the calls that on_ready hears of.
 
-use super::access::Access;
-use super::{Handle, Settings};
-use crate::kernels::{Level, compile_for_level, dispatch};
+use super::mode::Mode;
+use super::{Handle, Out, OutArray};
+use crate::batch::{self, Direction, Items, Number};
+use crate::kernels::SLOTS;
+use crate::memory::{NoMemory, prefetch};
 use crate::order::Word;
-use crate::queue::{Admitted, Outcome, Refusal, Request, Shortcut, Victims, plain_entry};
-use crate::types::{Entry, Id, SBPQ_DROP_EVICTED, SBPQ_FULL, SBPQ_OK, Status};
+use crate::rules::{
+    Admitted, Entry, Id, Move, Outcome, Queue, Reason, Refusal, Request, Shortcut, Ticket, Victims,
+};
+use crate::sync::{Guarded, ITEMS_PER_TURN, Pusher};
+use std::ffi::c_void;
+use std::ptr;
 
-/// Unsafe because it may need instructions of the queue's vector level.
-pub type PlainPush = unsafe fn(&Handle, u64, Word) -> Status;
+impl Guarded for Queue {
+    type Victims = Victims;
+    type Victim = (Entry, Reason);
 
-/// The most items of a batch that are pushed in one turn at the lock.
-const ITEMS_PER_TURN: usize = 4096;
-
-pub fn choose(level: Level, settings: &Settings) -> PlainPush {
-    if settings.callbacks.on_ready.is_some() {
-        return push_by_the_rules;
+    #[inline]
+    fn rules(&self) -> &Self {
+        self
     }
-    if settings.thread_safe {
-        return push_locked;
+
+    fn next_turn(&mut self) -> Option<usize> {
+        // SAFETY: `Push::join` made the word from a pointer.
+        self.next_turn()
+            .map(|(_, token)| unsafe { token.pointer() }.addr())
     }
-    compile_for_level!(level, |simd| fn(handle: &Handle, priority: u64, payload: Word) -> Status {
-        let shortcut = handle.enter_directly().try_push_plain(simd, priority, payload);
-        handle.follow_shortcut(shortcut, priority, payload)
-    })
+
+    fn leave_line(&mut self, ticket: Ticket, timed_out: bool) {
+        self.leave_line(ticket, timed_out);
+    }
+
+    #[inline]
+    fn has_victims(victims: &Victims) -> bool {
+        !victims.is_empty()
+    }
+
+    #[inline]
+    fn next_victim(&mut self, victims: &mut Victims) -> Option<Self::Victim> {
+        self.next_victim(victims)
+    }
 }
 
-fn push_locked(handle: &Handle, priority: u64, payload: Word) -> Status {
-    let shortcut = match handle.enter() {
-        Ok(mut queue) => {
-            let shortcut = queue.try_push_plain_on_any_level(priority, payload);
-            queue.changed = matches!(shortcut, Shortcut::Admitted | Shortcut::Evicted(_));
-            shortcut
+/// One push, and what its caller must be told.
+struct Push<'a> {
+    request: &'a Request,
+    id: Option<Out<Id>>,
+    hears_ready: bool,
+    is_ready: bool,
+}
+
+impl Push<'_> {
+    /// Before the queue is unlocked, since the id's place may be in the payload.
+    #[inline]
+    fn note(&mut self, queue: &mut Queue, admitted: Admitted) {
+        Out::set_if_wanted(self.id, admitted.id);
+        self.is_ready = self.hears_ready && queue.calls_for_ready(self.request, admitted);
+    }
+}
+
+// SAFETY: both calls go straight to the rules, which panic only if their structure is broken. Under an
+// exported function that aborts.
+unsafe impl Pusher<Queue> for Push<'_> {
+    #[inline]
+    fn attempt(
+        &mut self,
+        queue: &mut Queue,
+        ticket: Option<Ticket>,
+        victims: &mut Victims,
+    ) -> Outcome {
+        let admitted = match ticket {
+            None => queue.push_in_turn(self.request, victims),
+            Some(ticket) => queue.retry(ticket, victims),
+        };
+        admitted.map(|admitted| self.note(queue, admitted))
+    }
+
+    fn join(&mut self, queue: &mut Queue, token: usize) -> Outcome<Ticket> {
+        queue.join_line(
+            self.request,
+            Word::from_pointer(ptr::without_provenance_mut(token)),
+        )
+    }
+
+    fn count_timeout(&mut self, queue: &mut Queue) {
+        // The attempt has found the request valid.
+        _ = queue.count_timeout(self.request);
+    }
+}
+
+/// The payloads of a batch, and where to say who owns them.
+pub struct Payloads<'a> {
+    pub array: Option<&'a [*mut c_void]>,
+    /// Without an array, the payload of the first item.
+    pub first: usize,
+    pub admitted: Option<OutArray<u8>>,
+}
+
+impl Items for Payloads<'_> {
+    #[inline]
+    fn word(&mut self, index: usize) -> Result<Word, NoMemory> {
+        Ok(Word::from_pointer(match self.array {
+            Some(array) => array[index],
+            None => ptr::with_exposed_provenance_mut(self.first.wrapping_add(index)),
+        }))
+    }
+
+    #[inline]
+    fn admitted(&mut self, index: usize) {
+        if let Some(admitted) = self.admitted {
+            admitted.set(index, 1);
         }
-        Err(refusal) => return refusal as Status,
-    };
-    handle.follow_shortcut(shortcut, priority, payload)
-}
+    }
 
-#[inline(never)]
-pub fn push_by_the_rules(handle: &Handle, priority: u64, payload: Word) -> Status {
-    let outcome = handle.push_with(&Request::plain(priority, payload), |_| {});
-    outcome.map_or_else(|refusal| refusal as Status, |()| SBPQ_OK)
-}
-
-/// Out of line and in registers, so that the shortcut needs no stack frame.
-#[inline(never)]
-fn drop_evicted(handle: &Handle, priority: u64, payload: Word, sequence: u64) -> Status {
-    let entry = Entry {
-        priority,
-        sequence,
-        payload,
-        id: 0,
-        tenant: 0,
-        weight: 1,
-    };
-    handle.drop_entry(&entry, SBPQ_DROP_EVICTED);
-    std::hint::black_box(SBPQ_OK)
+    #[inline]
+    fn prefetch(&self, index: usize) {
+        if let Some(array) = self.array {
+            prefetch(
+                array.as_ptr().wrapping_add(index),
+                size_of::<[Word; SLOTS]>(),
+            );
+        }
+    }
 }
 
 impl Handle {
-    #[inline(always)]
-    pub(crate) fn push(&self, priority: u64, payload: Word) -> Status {
-        // SAFETY: the function was chosen for a level that the CPU has.
-        unsafe { self.push.get()(self, priority, payload) }
-    }
-
-    #[inline(always)]
-    fn follow_shortcut(&self, shortcut: Shortcut, priority: u64, payload: Word) -> Status {
-        match shortcut {
-            Shortcut::Evicted(old) if self.hears_drops() => {
-                let old = plain_entry(old);
-                drop_evicted(self, old.priority, old.payload, old.sequence)
-            }
-            Shortcut::Admitted | Shortcut::Evicted(_) => SBPQ_OK,
-            Shortcut::Refused => SBPQ_FULL,
-            Shortcut::Undecided => push_by_the_rules(self, priority, payload),
+    #[inline]
+    fn new_push<'a>(&self, request: &'a Request, id: Option<Out<Id>>) -> Push<'a> {
+        Push {
+            request,
+            id,
+            hears_ready: self.hears_ready(),
+            is_ready: false,
         }
     }
 
-    /// `give_id` is called before the queue is unlocked.
-    #[inline(always)]
-    pub fn push_with(&self, request: &Request, give_id: impl FnOnce(Id)) -> Outcome {
-        let mut queue = self.enter()?;
-        let mut victims = self.new_victims();
-        let admitted = queue.push(request, &mut victims)?;
-        give_id(admitted.id);
-        self.finish_push(queue, admitted, &mut victims);
+    #[inline]
+    pub(crate) fn push_with(&self, request: &Request, id: Option<Out<Id>>) -> Outcome {
+        let mut push = self.new_push(request, id);
+        self.change_and_drop(|queue, victims| {
+            let admitted = queue.push(request, victims)?;
+            push.note(queue, admitted);
+            Ok(())
+        })?;
+        self.signal_ready(push.is_ready);
         Ok(())
     }
 
-    #[inline(always)]
-    pub(super) fn finish_push(
+    #[inline]
+    pub(crate) fn push_wait(
         &self,
-        mut queue: Access<'_>,
-        admitted: Admitted,
-        victims: &mut Victims,
-    ) {
-        queue.changed = true;
-        let ready = self.has_new_best(&mut queue, |best| best == admitted.sequence);
-        self.leave(queue, victims, SBPQ_DROP_EVICTED);
-        self.signal_ready(ready);
+        request: &Request,
+        id: Option<Out<Id>>,
+        timeout: u64,
+    ) -> Outcome {
+        let mut push = self.new_push(request, id);
+        if self.may_wait(timeout)? {
+            let dispose = |victim| self.drop_victim(victim);
+            (self.monitor).push_wait(&mut push, timeout, &mut self.new_victims(), dispose)?;
+        } else {
+            self.change_and_drop(|queue, victims| {
+                let outcome = push.attempt(queue, None, victims);
+                if outcome == Err(Refusal::Timeout) {
+                    push.count_timeout(queue);
+                }
+                outcome
+            })?;
+        }
+        self.signal_ready(push.is_ready);
+        Ok(())
     }
 
-    /// `give_evicted` is called, if there is such an entry, before any callback.
-    #[inline(always)]
-    pub fn push_displace(
+    pub(crate) fn push_displace(
         &self,
         priority: u64,
         payload: Word,
-        give_evicted: impl FnOnce(Entry),
+        out: Out<Entry>,
+        count: Out<usize>,
     ) -> Outcome {
+        count.set(0);
+        let request = &Request::plain(priority, payload);
+        let mut push = self.new_push(request, None);
         let mut queue = self.enter()?;
         let mut victims = Victims::new(true);
         let sequence = queue.next_sequence();
-        let shortcut = queue.try_push_plain_on_any_level(priority, payload);
-        queue.finish_plain_push(shortcut, priority, payload, &mut victims)?;
-        // An entry of weight 1 never needs more than one other to leave.
-        queue.next_victim(&mut victims).map(give_evicted);
-        self.finish_push(queue, Admitted { sequence, id: 0 }, &mut victims);
-        Ok(())
+        let evicted = match queue.try_push_plain_on_any_level(priority, payload) {
+            Shortcut::Admitted => Ok(None),
+            Shortcut::Evicted(key, payload) => Ok(Some(Entry::plain(key, payload))),
+            Shortcut::Refused => Err(Refusal::Full),
+            Shortcut::Undecided => {
+                (queue.push(request, &mut victims)).map(|_| queue.take_first_evicted(&mut victims))
+            }
+        };
+        if let Ok(evicted) = evicted {
+            push.note(&mut queue, Admitted { sequence, id: 0 });
+            if let Some(entry) = evicted {
+                out.set(entry);
+                count.set(1);
+            }
+        }
+        self.leave(queue, &mut victims);
+        self.signal_ready(push.is_ready);
+        evicted.map(drop)
     }
 
-    /// Tells `admit` the index of each item that gets in.
-    #[inline(always)]
-    pub fn push_many(
+    pub(crate) fn push_batch<N: Number>(
         &self,
-        priorities: &[u64],
-        payloads: &[Word],
-        admit: impl Fn(usize),
+        numbers: &[N],
+        direction: Direction,
+        mut payloads: Payloads<'_>,
     ) -> Outcome {
-        let turn = if self.monitor.is_some() {
+        if payloads.admitted.is_none() && self.hears_drops() {
+            return Err(Refusal::InvalidArgument);
+        }
+        payloads.admitted.inspect(OutArray::zero);
+        let turn = if self.mode.is(Mode::Shared) {
             ITEMS_PER_TURN
         } else {
             usize::MAX
         };
         let mut done = 0;
         loop {
-            let mut queue = self.enter()?;
+            let mut queue = self.enter_after_others()?;
             let mut victims = self.new_victims();
-            let end = done + turn.min(priorities.len() - done);
-            let items = (&priorities[done..end], &payloads[done..end]);
-            let (first, admit) = (queue.next_sequence(), |index| admit(done + index));
-            let pushed: Result<usize, Refusal> =
-                dispatch!(queue.level(), simd => queue.push_many(simd, items, admit, &mut victims));
-            queue.changed = queue.next_sequence() != first;
-            let ready = queue.changed && self.has_new_best(&mut queue, |best| best >= first);
-            self.leave(queue, &mut victims, SBPQ_DROP_EVICTED);
-            self.signal_ready(ready);
-            done += pushed?;
-            if done == priorities.len() {
+            let range = done..done + turn.min(numbers.len() - done);
+            let first = queue.next_sequence();
+            let reached = batch::push(
+                &mut queue,
+                numbers,
+                range,
+                direction,
+                &mut payloads,
+                &mut victims,
+            );
+            let is_ready = self.hears_ready() && queue.best_sequence() >= Some(first);
+            self.leave(queue, &mut victims);
+            self.signal_ready(is_ready);
+            done = reached?;
+            if done == numbers.len() {
                 return Ok(());
             }
         }
+    }
+
+    #[inline]
+    pub(crate) fn reprioritize_with(&self, id: Id, priority: u64, how: Move) -> Outcome {
+        let is_ready = self.change(|queue| {
+            let moved = queue.reprioritize(id, priority, how)?;
+            Ok(self.hears_ready() && moved.is_some() && queue.best_sequence() == moved)
+        })?;
+        self.signal_ready(is_ready);
+        Ok(())
     }
 }
