@@ -23,11 +23,7 @@ impl<T, K> Queue<T, K> {
 
     /// Shows each entry, best first, with the time at which it expires.
     pub fn for_each_saved<'q>(&'q self, mut visit: impl FnMut(EntryRef<'q, T, K>, Option<u64>)) {
-        self.rules.for_each_saved(|saved| {
-            // SAFETY: it is queued.
-            let entry = unsafe { self.lend_queued(&saved.entry) };
-            visit(entry, (saved.expires != 0).then_some(saved.expires));
-        });
+        self.for_each_in_order(|entry, (_, expires)| visit(entry, expires));
     }
 
     /// An empty queue, to be given its tenants and then its entries. Data that no queue can have saved
@@ -93,8 +89,7 @@ impl<T: Clone, K: Clone> Queue<T, K> {
         self.saved_tenants()
             .try_for_each(|tenant| copy.restore_tenant(&tenant))?;
         let mut outcome = Ok(());
-        self.for_each_saved(|entry, expires| {
-            let token = entry.id.and_then(|id| self.rules.key_of(id.get()));
+        self.for_each_in_order(|entry, (token, expires)| {
             outcome = outcome.and_then(|()| {
                 Ok(copy.restore_under(token, entry.cloned(), expires.unwrap_or(0))?)
             });

@@ -93,7 +93,7 @@ impl<T, K> Queue<T, K> {
         let rules = &self.rules;
         self.keys
             .aliases
-            .retain(|alias| rules.find(alias.1).is_ok());
+            .retain(|alias| rules.view_by_key(alias.1).is_some());
     }
 
     #[cold]
@@ -137,7 +137,7 @@ impl<T, K: Hash + Eq> Queue<T, K> {
             .keys
             .hasher
             .hash_one((hash, self.rules.next_sequence()));
-        while self.rules.find(number).is_ok() {
+        while self.holder_of(number).is_some() {
             number = number.wrapping_add(1);
         }
         Token {

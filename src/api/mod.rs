@@ -190,7 +190,7 @@ impl<T, K> Queue<T, K> {
 
     /// Panics if the queue's structure is broken. For tests: O(n).
     #[doc(hidden)]
-    pub fn check_invariants(&self) {
+    pub fn check_invariants(&mut self) {
         self.rules.check_invariants();
     }
 }

@@ -57,8 +57,8 @@ impl<T, K, S: Sink<T, K>> Reporting<'_, T, K, S> {
             max_weight,
         };
         self.run(|Queue { rules, store, .. }, victims| {
-            // SAFETY: each has just been popped.
             rules.pop_with(&request, victims, |_, entry| {
+                // SAFETY: it has just been popped.
                 take(unsafe { store.take_entry(entry) })
             })
         })
@@ -102,8 +102,8 @@ impl<T, K, S: Sink<T, K>> Reporting<'_, T, K, S> {
 
     pub fn pop_up_to(mut self, limit: u64, max: usize, mut take: impl FnMut(Entry<T, K>)) -> usize {
         let popped = self.run(|Queue { rules, store, .. }, victims| {
-            // SAFETY: each has just been popped.
             rules.pop_up_to(limit, max, victims, |_, entry| {
+                // SAFETY: it has just been popped.
                 take(unsafe { store.take_entry(entry) })
             })
         });
@@ -114,30 +114,9 @@ impl<T, K, S: Sink<T, K>> Reporting<'_, T, K, S> {
         mut self,
         mut is_chosen: impl FnMut(EntryRef<'_, T, K>) -> bool,
     ) -> Result<usize, Refusal> {
-        // Values are lent only while the rules are shared, so all are asked about first. The rules
-        // then meet them in an order of their own.
-        let (mut chosen, mut failed) = (Vec::new(), false);
-        self.queue.for_each(|entry| {
-            let place = (entry.priority, entry.sequence);
-            if !failed && is_chosen(entry) {
-                failed = chosen.try_reserve(1).is_err();
-                chosen.extend((!failed).then_some(place));
-            }
-        });
-        if failed {
-            return Err(Refusal::NoMemory);
-        }
-        if chosen.is_empty() {
-            return Ok(0);
-        }
-        chosen.sort_unstable();
-        self.run(|queue, victims| {
-            let was_chosen = |entry: &crate::rules::Entry| {
-                chosen
-                    .binary_search(&(entry.priority, entry.sequence))
-                    .is_ok()
-            };
-            queue.rules.remove_if(was_chosen, victims)
+        self.run(|Queue { rules, store, .. }, victims| {
+            // SAFETY: the rules ask about every entry before they move any, and the loan ends sooner.
+            rules.remove_viewed_if(|view, _| is_chosen(unsafe { store.lend(view) }), victims)
         })
     }
 
@@ -220,7 +199,7 @@ impl<T, K> Queue<T, K> {
     /// Asks about each entry once, in no promised order, then drops those that were chosen and says
     /// how many. After [`Refusal::NoMemory`] or a panic in `is_chosen`, none is dropped.
     ///
-    /// O(n), and O(log n) for each entry if any is chosen.
+    /// O(n), and O(log n) for each entry dropped.
     pub fn remove_if(
         &mut self,
         is_chosen: impl FnMut(EntryRef<'_, T, K>) -> bool,

@@ -217,16 +217,12 @@ impl<T, K> Queue<T, K> {
     }
 
     #[inline]
-    pub(super) fn dropping(
-        &mut self,
-    ) -> Reporting<'_, T, K, Report<impl FnMut(Entry<T, K>, DropReason) + use<T, K>>> {
-        Reporting {
-            queue: self,
-            sink: Report {
-                hear: |_, _| {},
-                listens: false,
-            },
-        }
+    pub(super) fn dropping(&mut self) -> Reporting<'_, T, K, impl Sink<T, K> + use<T, K>> {
+        let sink = Report {
+            hear: |_: Entry<T, K>, _: DropReason| {},
+            listens: false,
+        };
+        Reporting { queue: self, sink }
     }
 
     /// Has the next call leave the entries that it would drop in `departures`, so that the caller can

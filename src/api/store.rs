@@ -11,7 +11,7 @@ use super::arena::Arena;
 use super::{Entry, EntryRef, Id};
 use crate::memory::NoMemory;
 use crate::order::Word;
-use crate::rules;
+use crate::rules::{self, View};
 use std::mem::{MaybeUninit, needs_drop};
 use std::ptr::{self, NonNull};
 
@@ -68,29 +68,27 @@ impl<V> Shelf<V> {
     /// An inline value is lent where the rules keep it and never as a copy, since it may hold a `Cell`.
     ///
     /// # Safety
-    /// The word is live and from this shelf. `home` gives its address in the rules, which do not
-    /// change for as long as the result is used.
+    /// `home` holds a live word from this shelf, and stays in place for as long as the result is used.
     #[inline]
-    unsafe fn lend(&self, word: Word, home: impl FnOnce() -> NonNull<Word>) -> &V {
-        // SAFETY: `put` wrote a `V` or an index, and the caller keeps it in place.
+    unsafe fn lend(&self, home: NonNull<Word>) -> &V {
+        // SAFETY: `put` wrote a `V` or an index there.
         unsafe {
-            match (size_of::<V>(), Self::INLINE) {
-                (0, _) => NonNull::dangling().as_ref(),
-                (_, true) => Self::within(home()).as_ref(),
-                (_, false) => self.0.get(Self::index(word)),
+            match Self::INLINE {
+                true => Self::within(home).as_ref(),
+                false => self.0.get(Self::index(home.read())),
             }
         }
     }
 
     /// # Safety
-    /// As for `lend`, and nothing reads the rules either.
+    /// As for `lend`, and nothing else reads the word meanwhile.
     #[inline]
-    unsafe fn lend_mut(&mut self, word: Word, home: NonNull<Word>) -> &mut V {
+    unsafe fn lend_mut(&mut self, home: NonNull<Word>) -> &mut V {
         // SAFETY: as in `lend`, and the caller keeps all others away.
         unsafe {
             match Self::INLINE {
                 true => Self::within(home).as_mut(),
-                false => self.0.get_mut(Self::index(word)),
+                false => self.0.get_mut(Self::index(home.read())),
             }
         }
     }
@@ -154,36 +152,27 @@ impl<T, K> Store<T, K> {
     }
 
     /// # Safety
-    /// The entry is queued in this store's rules, `home` gives the address of its word there, and the
-    /// rules do not change for as long as the result is used.
+    /// The view is from this store's rules, which move no entry for as long as the result is used.
     #[inline]
-    pub unsafe fn lend(
-        &self,
-        entry: &rules::Entry,
-        home: impl FnOnce() -> NonNull<Word>,
-    ) -> EntryRef<'_, T, K> {
-        if Self::HAS_KEYS && entry.id != 0 {
+    pub unsafe fn lend(&self, view: &View) -> EntryRef<'_, T, K> {
+        if Self::HAS_KEYS && view.entry.id != 0 {
             // SAFETY: its word is live, and `put` chose this shelf.
-            let (value, key) = unsafe { self.pairs.lend(entry.payload, home) };
-            return describe(entry, value, key.as_ref());
+            let (value, key) = unsafe { self.pairs.lend(view.home) };
+            return describe(&view.entry, value, key.as_ref());
         }
         // SAFETY: the same.
-        describe(
-            entry,
-            unsafe { self.values.lend(entry.payload, home) },
-            None,
-        )
+        describe(&view.entry, unsafe { self.values.lend(view.home) }, None)
     }
 
     /// # Safety
     /// As for `lend`, and nothing reads the rules either.
     #[inline]
-    pub unsafe fn lend_mut(&mut self, entry: &rules::Entry, home: NonNull<Word>) -> &mut T {
+    pub unsafe fn lend_mut(&mut self, view: &View) -> &mut T {
         // SAFETY: its word is live, and `put` chose this shelf.
         unsafe {
-            match Self::HAS_KEYS && entry.id != 0 {
-                true => &mut self.pairs.lend_mut(entry.payload, home).0,
-                false => self.values.lend_mut(entry.payload, home),
+            match Self::HAS_KEYS && view.entry.id != 0 {
+                true => &mut self.pairs.lend_mut(view.home).0,
+                false => self.values.lend_mut(view.home),
             }
         }
     }

@@ -1,74 +1,76 @@
 //! Looking at entries while they stay queued.
 
 use super::{EntryRef, Id, Queue};
-use crate::order::{End, Key, Word};
-use crate::rules::{self, Queue as Rules};
+use crate::order::{End, Row};
+use crate::rules::View;
 use arrayvec::ArrayVec;
 use std::fmt;
 use std::iter::FusedIterator;
-use std::ptr::NonNull;
 
 /// How many entries an iterator reads at a time.
 const PAGE: usize = 64;
 
-fn home_of(rules: &Rules, entry: &rules::Entry) -> NonNull<Word> {
-    let home = rules
-        .order()
-        .word_at(Key::new(entry.priority, entry.sequence));
-    home.expect("the entry is queued")
-}
-
 impl<T, K> Queue<T, K> {
     /// # Safety
-    /// The entry is queued here.
+    /// The view is from this queue's rules, and they have not changed since.
     #[inline]
-    pub(super) unsafe fn lend_queued(&self, entry: &rules::Entry) -> EntryRef<'_, T, K> {
-        // SAFETY: the rules cannot change while the queue is borrowed.
-        unsafe { self.store.lend(entry, || home_of(&self.rules, entry)) }
+    unsafe fn lend(&self, view: View) -> EntryRef<'_, T, K> {
+        // SAFETY: nor can they while the queue is borrowed.
+        unsafe { self.store.lend(&view) }
     }
 
     /// The next entry that [`pop`](Self::pop) would give, unless it has expired by then. O(log n).
     #[inline]
     pub fn peek(&self) -> Option<EntryRef<'_, T, K>> {
-        // SAFETY: the rules show only queued entries.
-        Some(unsafe { self.lend_queued(&self.rules.peek().ok()?) })
-    }
-
-    #[inline]
-    fn peek_end(&self, end: End) -> Option<EntryRef<'_, T, K>> {
-        // SAFETY: the rules show only queued entries.
-        Some(unsafe { self.lend_queued(&self.rules.peek_end(end).ok()?) })
+        // SAFETY: the view is fresh.
+        Some(unsafe { self.lend(self.rules.view_next()?) })
     }
 
     /// The best entry. Only with fair pops can it differ from [`peek`](Self::peek). O(log n).
+    #[inline]
     pub fn peek_best(&self) -> Option<EntryRef<'_, T, K>> {
-        self.peek_end(End::Best)
+        // SAFETY: the view is fresh.
+        Some(unsafe { self.lend(self.rules.view_end(End::Best)?) })
     }
 
     /// The worst entry. O(log n).
+    #[inline]
     pub fn peek_worst(&self) -> Option<EntryRef<'_, T, K>> {
-        self.peek_end(End::Worst)
+        // SAFETY: the view is fresh.
+        Some(unsafe { self.lend(self.rules.view_end(End::Worst)?) })
     }
 
     /// The entry with this id. O(1).
     #[inline]
     pub fn get(&self, id: Id) -> Option<EntryRef<'_, T, K>> {
-        // SAFETY: the rules show only queued entries.
-        Some(unsafe { self.lend_queued(&self.rules.get(id.get()).ok()?) })
+        // SAFETY: the view is fresh.
+        Some(unsafe { self.lend(self.rules.view_by_id(id.get())?) })
     }
 
     /// The entry that the rules index under this token.
     #[inline]
     pub(super) fn holder_of(&self, token: u64) -> Option<EntryRef<'_, T, K>> {
-        // SAFETY: the rules show only queued entries.
-        Some(unsafe { self.lend_queued(&self.rules.find(token).ok()?) })
+        // SAFETY: the view is fresh.
+        Some(unsafe { self.lend(self.rules.view_by_key(token)?) })
     }
 
     /// The value of the entry with this id. O(1).
     pub fn get_mut(&mut self, id: Id) -> Option<&mut T> {
-        let entry = self.rules.get(id.get()).ok()?;
-        // SAFETY: it is queued, and the whole queue stays borrowed.
-        Some(unsafe { self.store.lend_mut(&entry, home_of(&self.rules, &entry)) })
+        let view = self.rules.view_by_id(id.get())?;
+        // SAFETY: the view is fresh, and the whole queue stays borrowed.
+        Some(unsafe { self.store.lend_mut(&view) })
+    }
+
+    /// Shows each entry, best first, with its token and its expiry.
+    pub(super) fn for_each_in_order<'q>(
+        &'q self,
+        mut visit: impl FnMut(EntryRef<'q, T, K>, (Option<u64>, Option<u64>)),
+    ) {
+        self.rules.list_rows(None, usize::MAX, |_, row| {
+            let view = self.rules.view(row);
+            // SAFETY: the view is fresh.
+            visit(unsafe { self.lend(view) }, self.rules.key_and_expiry(&view));
+        });
     }
 
     /// When the entry with this id expires, if it is queued and does.
@@ -98,10 +100,10 @@ impl<T, K> Queue<T, K> {
     /// Shows each entry, in no promised order, and sooner than [`iter`](Self::iter). Allocates nothing.
     /// O(n).
     pub fn for_each<'q>(&'q self, mut visit: impl FnMut(EntryRef<'q, T, K>)) {
-        self.rules.order().for_each_at(|item, home| {
-            // SAFETY: it is queued there, and the rules cannot change while the queue is borrowed.
-            visit(unsafe { self.store.lend(&self.rules.entry(item), || home) });
-        });
+        // SAFETY: each view is fresh.
+        self.rules
+            .order()
+            .for_each_row(|row| visit(unsafe { self.lend(self.rules.view(row)) }));
     }
 }
 
@@ -110,25 +112,40 @@ pub struct Iter<'q, T, K = super::NoKey> {
     queue: &'q Queue<T, K>,
     /// The priority and sequence of the last entry read.
     after: Option<(u64, u64)>,
-    page: arrayvec::IntoIter<rules::Entry, PAGE>,
+    page: arrayvec::IntoIter<Row<'q>, PAGE>,
     has_more: bool,
+}
+
+// SAFETY: it is a shared borrow of the queue, whose rows it holds.
+unsafe impl<T: Sync, K: Sync> Send for Iter<'_, T, K> {}
+// SAFETY: the same.
+unsafe impl<T: Sync, K: Sync> Sync for Iter<'_, T, K> {}
+
+impl<T, K> Iter<'_, T, K> {
+    fn turn_page(&mut self) {
+        let mut page = ArrayVec::new();
+        self.queue
+            .rules
+            .list_rows(self.after, PAGE, |_, row| page.push(row));
+        self.after = page
+            .last()
+            .map(|row| (row.key().priority(), row.key().sequence()));
+        self.has_more = page.is_full();
+        self.page = page.into_iter();
+    }
 }
 
 impl<'q, T, K> Iterator for Iter<'q, T, K> {
     type Item = EntryRef<'q, T, K>;
 
+    #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         if self.page.len() == 0 && self.has_more {
-            let mut page = ArrayVec::new();
-            self.queue
-                .rules
-                .list(self.after, PAGE, |_, entry| page.push(entry));
-            self.after = page.last().map(|last| (last.priority, last.sequence));
-            self.has_more = page.is_full();
-            self.page = page.into_iter();
+            self.turn_page();
         }
-        // SAFETY: it was queued when the page was read, and the queue has been borrowed since.
-        Some(unsafe { self.queue.lend_queued(&self.page.next()?) })
+        let row = self.page.next()?;
+        // SAFETY: the queue has been borrowed since the row was read.
+        Some(unsafe { self.queue.lend(self.queue.rules.view(row)) })
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -129,7 +129,7 @@ impl Number for f64 {
     fn from_priority(priority: u64, direction: Direction) -> Self {
         Self::from_bits(match priority {
             SIGN => 0,
-            SIGN.. => priority ^ SIGN ^ direction.mask() & SIGN,
+            _ if priority > SIGN => priority ^ SIGN ^ direction.mask() & SIGN,
             _ => !priority ^ direction.mask() & SIGN,
         })
     }

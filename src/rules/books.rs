@@ -9,7 +9,7 @@ use super::line::Line;
 use super::tenants::{SLOT_ZERO, Tally};
 use super::terms::{Entry, Id, Reason, Request};
 use crate::memory::{Boxed, Index};
-use crate::order::{Content, Item, Key, Order, Record};
+use crate::order::{Content, Item, Key, Order, Record, Word};
 
 #[inline]
 pub fn own_id(index: Index, tag: u32) -> Id {
@@ -102,7 +102,13 @@ impl Books {
     }
 
     #[inline]
-    fn describe(&self, index: Index, record: &Record, detail: &Detail, tenant: u64) -> Entry {
+    fn describe(
+        &self,
+        (index, record): (Index, &Record),
+        payload: Word,
+        detail: &Detail,
+        tenant: u64,
+    ) -> Entry {
         let id = match detail.id {
             IdKind::None => 0,
             IdKind::Own => own_id(index, record.tag),
@@ -112,7 +118,7 @@ impl Books {
             id,
             tenant,
             weight: detail.weight,
-            ..Entry::plain(record.key(), record.word())
+            ..Entry::plain(record.key(), payload)
         }
     }
 
@@ -120,16 +126,20 @@ impl Books {
     #[inline]
     pub fn entry_at(&self, order: &Order, index: Index) -> Entry {
         let record = order.record(index);
-        self.entry_of_record(index, record)
+        self.entry_with(index, record, record.word())
     }
 
     #[inline]
-    pub fn entry_of_record(&self, index: Index, record: &Record) -> Entry {
+    pub fn entry_with(&self, index: Index, record: &Record, payload: Word) -> Entry {
         let Some(detail) = self.detail(index) else {
-            return id_only_entry(index, record);
+            let id = own_id(index, record.tag);
+            return Entry {
+                id,
+                ..Entry::plain(record.key(), payload)
+            };
         };
         let tenant = self.details().tenants.slots[detail.slot].number();
-        self.describe(index, record, detail, tenant)
+        self.describe((index, record), payload, detail, tenant)
     }
 
     #[inline]
@@ -233,7 +243,12 @@ impl Books {
         let Some(detail) = self.detail(index) else {
             return id_only_entry(index, &record);
         };
-        let entry = self.describe(index, &record, detail, detail.remembered_tenant());
+        let entry = self.describe(
+            (index, &record),
+            record.word(),
+            detail,
+            detail.remembered_tenant(),
+        );
         self.details_mut().entries[index].weight = 0;
         self.complications -= 1;
         entry

@@ -35,6 +35,7 @@ mod terms;
 #[cfg(test)]
 mod tests;
 mod time;
+mod views;
 mod waiting;
 
 pub use line::Ticket;
@@ -42,11 +43,12 @@ pub use plain::Shortcut;
 pub use removal::Victims;
 pub use saving::{SavedEntry, SavedQueue, SavedTenant};
 pub use terms::*;
+pub use views::View;
 
 use crate::index::random_tag;
 use crate::kernels::Level;
 use crate::memory::{Boxed, Heap, NoMemory};
-use crate::order::{Content, End, Item, Key, Order, Word};
+use crate::order::{Content, End, Item, Order, Word};
 use books::Books;
 use details::Details;
 use fairness::Measure;
@@ -193,12 +195,6 @@ impl Queue {
         Ok(self.books.entry_at(&self.order, index))
     }
 
-    /// For callers that lend out payloads where they lie.
-    #[inline]
-    pub fn order(&self) -> &Order {
-        &self.order
-    }
-
     /// The entry that a queued item stands for.
     #[inline]
     pub fn entry(&self, item: Item) -> Entry {
@@ -222,16 +218,7 @@ impl Queue {
         max: usize,
         mut emit: impl FnMut(usize, Entry),
     ) -> usize {
-        let from = match after {
-            None => None,
-            Some((priority, sequence)) if sequence < self.next_sequence => {
-                Some(Key::new(priority, sequence + 1))
-            }
-            Some((u64::MAX, _)) => return 0,
-            Some((priority, _)) => Some(Key::new(priority + 1, 0)),
-        };
-        self.order
-            .list(from, max, |at, item| emit(at, self.entry(item)))
+        self.list_rows(after, max, |at, row| emit(at, self.entry(row.item())))
     }
 
     /// Visits the queued payloads in any order.

@@ -1,8 +1,8 @@
 //! The ways in which an entry leaves, other than by a pop. None of them needs memory.
 
-use super::{Entry, Id, Outcome, Queue, Reason, Refusal};
+use super::{Entry, Id, Outcome, Queue, Reason, Refusal, View};
 use crate::memory::{Index, NONE};
-use crate::order::{Content, End, Item, Pile};
+use crate::order::{Content, End, Item, Pile, Word};
 
 /// Entries that have left the queue and wait to be dropped.
 ///
@@ -188,16 +188,31 @@ impl Queue {
         mut chosen: impl FnMut(&Entry) -> bool,
         victims: &mut Victims,
     ) -> Outcome<usize> {
+        self.remove_viewed_if(
+            |view, payload| {
+                chosen(&Entry {
+                    payload,
+                    ..view.entry
+                })
+            },
+            victims,
+        )
+    }
+
+    /// As `remove_if`. The predicate also gets a copy of the payload, which it may change in its home.
+    pub fn remove_viewed_if(
+        &mut self,
+        mut chosen: impl FnMut(&View, Word) -> bool,
+        victims: &mut Victims,
+    ) -> Outcome<usize> {
         let has_records = self.order.records_in_use() > 0;
         let count = self.order.remove_if(
             |row, record| {
-                let entry = match (row.item().content(), record) {
-                    (Content::Plain(payload), _) => Entry::plain(row.key(), payload),
-                    (Content::Recorded(index), record) => {
-                        (self.books).entry_of_record(index, record.expect("it has a record"))
-                    }
+                let payload = match row.item().content() {
+                    Content::Plain(payload) => payload,
+                    Content::Recorded(_) => record.expect("it has a record").word(),
                 };
-                chosen(&entry)
+                chosen(&View::of_row(&self.books, row, record), payload)
             },
             (victims.wanted || has_records).then_some(&mut victims.pile),
         )?;

@@ -56,7 +56,7 @@ impl Queue {
         Probe {
             outcome: candidate.and_then(|candidate| self.fit_of(&candidate)),
             obstacle: candidate.map_or(Obstacle::None, |it| self.obstacle_for(&it)),
-            replaces: predecessor.map_or(0, |index| self.books.entry_at(&self.order, index).id),
+            replaces: predecessor.map_or(0, |index| self.view_record(index).entry.id),
         }
     }
 
