@@ -6,8 +6,8 @@ use crate::common::column::Format;
 use crate::common::dice::Dice;
 use crate::common::driver::Reach;
 use crate::common::keys::{Keys, Shape};
-use crate::common::op::Setup;
-use crate::common::phase::{GROW, Profile, THIN, Tenants};
+use crate::common::op::{Op, Setup};
+use crate::common::phase::{GROW, Profile, THIN, Tenants, Weights};
 use crate::common::trace::{Plan, Trace};
 use crate::runner::{runs_every_seed, seeds};
 
@@ -148,6 +148,37 @@ on_every_level! {
         for seed in seeds((SHAPES.len() * Format::COUNT) as u64) {
             let (shape, format) = (SHAPES[seed as usize % SHAPES.len()], Format::numbered(seed as usize));
             keep_the_best(seed, shape, Some(format), if seed % 11 == 0 { 4_096 } else { 700 });
+        }
+    }
+
+    /// The queue may remember what parts of it weigh, so other calls come between heavy pushes.
+    fn heavy_pushes_are_weighed_exactly() {
+        use crate::common::phase::Kind::{Cancel, Pop, PopWorst, Push, RemoveIf, Replace, Reprioritize, Trim};
+        for seed in seeds(6) {
+            let (mut dice, size) = (Dice::seeded(seed), [300, 1_200][seed as usize % 2]);
+            let mut plan = Plan::draw(&mut dice, Profile::Mixed, size);
+            (plan.setup.capacity, plan.reenters) = (usize::MAX, false);
+            let trace = Trace::start(plan, Dice::seeded(!seed));
+            let mut generator = trace.generator();
+            (generator.phase.weights, generator.phase.ids) = (Weights::Small, 3);
+            generator.phase.motion = &[Push, Push, Push, Cancel, Reprioritize, Replace, Pop, PopWorst];
+            generator.phase.calm = usize::MAX;
+            drop(generator);
+            trace.driver.apply(Op::SetMaxWeight(3 * size as u64));
+            for round in 1..=120 {
+                let len = trace.driver.with_model(|model| model.entries.len());
+                (len..size).for_each(|_| trace.make(Push));
+                trace.run(dice.skewed(100));
+                if dice.one_in(20) {
+                    trace.make(dice.pick(&[RemoveIf, Trim]));
+                }
+                let heavy = |model: &_| trace.generator().heavy_push(model, round % 12 != 0);
+                if trace.driver.apply(Op::Push(trace.driver.with_model(heavy))) == SBPQ_OK {
+                    // It is now the worst, and would leave no room for the others.
+                    trace.make(PopWorst);
+                }
+            }
+            trace.finish();
         }
     }
 

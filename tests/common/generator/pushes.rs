@@ -51,6 +51,18 @@ impl Generator {
         push
     }
 
+    /// A push that all worse entries can only just make room for, or, if `too_heavy`, only just not.
+    pub fn heavy_push(&mut self, model: &Model, too_heavy: bool) -> Push {
+        let priority = self.landmark(model);
+        let kept = model.entries.range(..=(priority, u64::MAX));
+        let room = model.max_weight - kept.map(|(_, item)| item.weight).sum::<u64>();
+        Push {
+            via: Via::With,
+            weight: room.saturating_add(too_heavy.into()),
+            ..Push::plain(priority, self.payload())
+        }
+    }
+
     pub(super) fn any_push(&mut self, model: &Model) -> Push {
         match self.dice.below(4) {
             0 => self.replace(model),
