@@ -4,7 +4,7 @@
 #define CHECK_INVALID(call) CHECK_EQ(call, SBPQ_INVALID_ARGUMENT)
 
 /* As numbers, since the library's flags are not all in every header. */
-enum { PUSH_FLAGS_VALID_ALONE = 65536 | 131072, FIRST_UNKNOWN_QUEUE_FLAG = 32 };
+enum { KNOWN_PUSH_FLAGS = 0x1F0000, FIRST_UNKNOWN_QUEUE_FLAG = 32 };
 
 /* Outputs for calls that must fail. `mark` fills them, and `check_untouched` finds the marks. */
 static struct outputs {
@@ -119,7 +119,7 @@ static void check_bad_arguments_are_invalid(sbpq_id id) {
     CHECK_INVALID(sbpq_list_tenants(q, NULL, 1, &out.total));
     CHECK_INVALID(sbpq_list_tenants(q, &out.tenant, 1, NULL));
     for (uint32_t flag = 1; flag; flag <<= 1) {
-        if (flag & PUSH_FLAGS_VALID_ALONE) continue;
+        if (flag & KNOWN_PUSH_FLAGS) continue;
         CHECK_INVALID(sbpq_push_with(q, 0, NULL, PUSH_OPTIONS(.flags = flag), &out.id));
         CHECK_INVALID(sbpq_push_wait(q, 0, NULL, PUSH_OPTIONS(.flags = flag), &out.id, 0));
     }

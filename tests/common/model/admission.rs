@@ -92,7 +92,8 @@ impl<'a> Trial<'a> {
     }
 
     fn is_over_weight_quota(&self, tenant: u64) -> bool {
-        self.own.weight > self.model.tenants.weight_quota_of(tenant).into()
+        let quota = self.model.tenants.weight_quota_of(tenant);
+        quota != u64::MAX && self.own.weight > quota.into()
     }
 
     fn is_over_quota(&self, tenant: u64) -> bool {
