@@ -125,8 +125,8 @@ pub unsafe fn request(
     };
     request.predecessor = match (has(SBPQ_KEYED), options.key, options.replaces) {
         (true, key, 0) => Predecessor::Key(key),
-        (false, 0, 0) => Predecessor::None,
-        (false, 0, id) => Predecessor::Id(id),
+        (false, 0, 0) if options.flags & !SBPQ_AT_SEQUENCE == 0 => Predecessor::None,
+        (false, 0, id @ 1..) => Predecessor::Id(id),
         _ => return Err(Refusal::InvalidArgument),
     };
     request.replace = match (has(SBPQ_IF_BETTER), has(SBPQ_REPLACE)) {

@@ -17,9 +17,10 @@ pub unsafe extern "C" fn sbpq_now(queue: *const Handle) -> u64 {
 /// queue, and is invalid on the monotonic clock. O(log n) for each entry dropped.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sbpq_set_time(queue: *mut Handle, now: u64) -> Status {
-    // SAFETY: the caller's contract.
     status(|| {
-        unsafe { handle(queue) }?.change_and_drop(|queue, victims| queue.set_time(now, victims))
+        // SAFETY: the caller's contract.
+        let queue = unsafe { handle(queue) }?;
+        queue.change_and_drop(|queue, victims| queue.set_time(now, victims))
     })
 }
 
