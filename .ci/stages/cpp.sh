@@ -4,5 +4,5 @@ set -euo pipefail
 source .ci/install.sh
 apt_install clang-format
 
-git ls-files -z 'include/*.hpp' 'cpp_tests/*.[ch]pp' | xargs -0 clang-format --dry-run -Werror
-cpp_tests/run.sh
+git ls-files -z 'include/*.hpp' 'c_tests/cpp/*.[ch]pp' 'bench/cpp_wrapper/*.[ch]pp' | xargs -0 clang-format --dry-run -Werror
+c_tests/cpp/run.sh

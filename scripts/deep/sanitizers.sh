@@ -19,8 +19,8 @@ instrument() {
     fi
 }
 
-skipped=() cpp_sources=(cpp_tests/*.cpp)
-[ "${1:-}" != short ] || skipped=(--skip million) cpp_sources=(cpp_tests/features.cpp)
+skipped=() cpp_sources=(c_tests/cpp/*.cpp)
+[ "${1:-}" != short ] || skipped=(--skip million) cpp_sources=(c_tests/cpp/features.cpp)
 
 echo "AddressSanitizer and UBSan"
 instrument address __asan_report_load
@@ -35,6 +35,6 @@ instrument thread __tsan_atomic -Zbuild-std=std,panic_abort
 ln -sf "$(rustc --print target-libdir)"/librustc-*_rt.tsan.a "$SBPQ_TEST_LIBRARY/libtsan.a"
 export SBPQ_TEST_CFLAGS="-fsanitize=thread -static-libtsan"
 c_suite threads_ worker_pool poll_loop
-mapfile -t threaded < <(grep -l '<thread>' cpp_tests/*.cpp)
+mapfile -t threaded < <(grep -l '<thread>' c_tests/cpp/*.cpp)
 cpp_suite "${threaded[@]}"
 exit $failed

@@ -14,6 +14,6 @@ if [ "${1:-}" = short ]; then
     c_suite admission batches callbacks errors traces page_boundary worker_pool
 else
     c_suite
-    cpp_suite cpp_tests/*.cpp
+    cpp_suite c_tests/cpp/*.cpp
 fi
 exit $failed
