@@ -1,8 +1,18 @@
 #!/usr/bin/env bash
-# Builds the library and the benchmark, and runs the named suites, or all: run.sh [SUITE...] [OPTION...]
-# See README.md here, or --help.
+# Builds the library and the benchmark, and runs the named suites, or all those of C and Rust:
+# run.sh [SUITE[@LEVEL]...] [OPTION...]. See README.md here, or --help.
 set -euo pipefail
 bench=$(cd "$(dirname "$0")" && pwd)
+root=$(dirname "$bench")
+export SBPQ_RESULTS=${SBPQ_RESULTS:-$bench/results.json}
+export SBPQ_RECORD=${SBPQ_RECORD:-$bench/RESULTS.md}
+
+# plain@avx2 goes first, because plain also counts its rivals.
+whole_run=(
+    machine plain@avx2 plain chart plain@portable between ordered varied varied@avx2 held-out held-out@avx2
+    ids ids@avx2 timeouts timeouts@avx2 tenants tenants@avx2 heavy new-queue
+    refusal bulk lifetime threads wake-up memory latency growth
+)
 
 suites=()
 while [[ $# -gt 0 && $1 != -* ]]; do
@@ -12,14 +22,13 @@ done
 if [[ ${1:-} == --help || ${1:-} == -h ]]; then
     suites=(plain)
 elif [ ${#suites[@]} = 0 ]; then
-    suites=(machine avx2 plain portable features threads wake-up refusal bulk lifetime memory latency growth held-out)
+    suites=("${whole_run[@]}")
 fi
 
 if [[ -z ${SBPQ_LIB:-} && " $*" != *" --lib"* ]]; then
-    make -sC "$bench/.." >&2
-    export SBPQ_LIB=$bench/../build/native/libsbpq.so
+    make -sC "$root" >&2
+    export SBPQ_LIB=$root/build/native/libsbpq.so
 fi
-export SBPQ_RESULTS=${SBPQ_RESULTS:-$bench/results.json}
 
 # run_for CPU ARGUMENT...: the rivals are built for that CPU.
 run_for() {
@@ -27,23 +36,29 @@ run_for() {
         --target-dir "$bench/target/$1" -- "${@:2}"
 }
 
+# record TITLE COMMAND...: the command's Markdown becomes a section of the results, if it succeeds.
+record() {
+    local markdown
+    markdown=$("${@:2}")
+    printf '## %s\n\n%s\n\n' "$1" "$markdown"
+    run_for native --import "$1" <<<"$markdown"
+}
+
 describe_machine() {
-    printf '## Machine\n\n'
     echo "- $(sed -n 's/^model name\s*: //p;T;q' /proc/cpuinfo), $(nproc) cores"
     echo "- Transparent huge pages: $(grep -oP '\[\K\w+' /sys/kernel/mm/transparent_hugepage/enabled)"
     echo "- $(rustc --version), $("${CXX:-c++}" --version | sed q), $(getconf GNU_LIBC_VERSION)"
     echo "- Abseil $(pkg-config --modversion absl_btree), oneTBB $(pkg-config --modversion tbb)"
     cargo tree --locked --manifest-path "$bench/Cargo.toml" --depth 1 --prefix none |
         grep -E '^(brie-tree|dary_heap|min-max-heap|priority-queue|quickheap) ' | paste -sd, | sed 's/,/, /g; s/^/- /'
-    echo
 }
 
 for suite in "${suites[@]}"; do
     case $suite in
     build) for cpu in native x86-64-v3; do run_for $cpu --help >/dev/null; done ;;
-    machine) describe_machine ;;
-    avx2) SBPQ_SIMD=avx2 run_for x86-64-v3 avx2 "$@" ;;
-    portable) SBPQ_SIMD=portable run_for native portable "$@" ;;
+    machine) record Machine describe_machine ;;
+    *@avx2) run_for x86-64-v3 "${suite%@*}" --level avx2 "$@" ;;
+    *@*) run_for native "${suite%@*}" --level "${suite#*@}" "$@" ;;
     *) run_for native "$suite" "$@" ;;
     esac
 done

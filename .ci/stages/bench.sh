@@ -10,6 +10,6 @@ apt_install libabsl-dev libtbb-dev pkg-config
     cargo clippy --locked --all-targets -- -D warnings
     cargo test --locked
 )
-bench/run.sh machine plain portable features threads wake-up bulk lifetime memory latency held-out \
+bench/run.sh plain plain@portable ids tenants threads wake-up bulk lifetime memory latency held-out \
     --check --max-size 256
 bench/run.sh refusal --check --max-size 4096

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use crate::inputs::plain::{SIZES, WORKLOADS};
 use crate::options::Suite;
-use crate::report::{grouped, nanoseconds};
+use crate::page::{grouped, three_digits};
 use crate::results::{Cell, Role};
 
 const SERIES: [(&str, &str, &[Role]); 3] = [
@@ -80,7 +80,7 @@ fn panel(svg: &mut String, workload: &str, cells: &[Cell]) -> Result<()> {
     for (row, size) in SIZES.into_iter().enumerate() {
         let cell = cells
             .iter()
-            .find(|cell| cell.is(&Suite::Plain.name(), workload, size));
+            .find(|cell| cell.is(&Suite::Plain.key(None), workload, size));
         let cell = cell
             .with_context(|| format!("no figures for {workload} at {size}: run the plain suite"))?;
         let top = 28 + row * (SERIES.len() + 1) * BAR_PITCH;
@@ -110,7 +110,7 @@ fn panel(svg: &mut String, workload: &str, cells: &[Cell]) -> Result<()> {
                 svg,
                 "<text x='{x:.1}' y='{}' font-size='10'>{}</text>",
                 y + 9,
-                nanoseconds(time)
+                three_digits(time)
             )?;
         }
     }

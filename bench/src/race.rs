@@ -1,6 +1,6 @@
 //! Times the contestants of one cell in turns, and checks that they agree.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
@@ -64,13 +64,47 @@ pub fn quantile(values: &mut [f64], fraction: f64) -> f64 {
         .1
 }
 
-/// A rival this far behind the best whole-job one decides no ratio, and gets no further trial. A busy
-/// neighbour can slow a trial by nearly 2x, which must not put a contender out.
-const OUT_OF_THE_RACE: f64 = 2.5;
+impl Statistic {
+    fn of(self, samples: &mut [f64]) -> f64 {
+        quantile(samples, if self == Self::Median { 0.5 } else { 0.0 })
+    }
 
+    /// How far behind the best of its kind a rival may be after so many rounds, and still get another
+    /// trial. A busy neighbour can slow one short trial by nearly 2x, which must not put a contender out.
+    fn margin(self, rounds: usize, elapsed: Duration) -> f64 {
+        match (self, rounds) {
+            (Self::Median, 1) => f64::INFINITY,
+            (Self::Median, _) => 2.0,
+            (Self::Fastest, 1) if elapsed < Duration::from_secs(2) => 2.5,
+            (Self::Fastest, 1 | 2) => 1.4,
+            (Self::Fastest, _) => 1.15,
+        }
+    }
+
+    /// Long trials even out their own noise, so they get fewer rounds.
+    fn has_enough(self, rounds: usize, elapsed: Duration) -> bool {
+        let usual = if self == Self::Median { 5 } else { 3 };
+        rounds == 9
+            || rounds >= usual && elapsed > Duration::from_millis(1500)
+            || elapsed > Duration::from_secs(10)
+    }
+}
+
+/// Whether a rival is too far behind the best of its kind, whole-job or not, to decide any ratio.
+fn is_out(figure: &Figure, figures: &[Figure], margin: f64) -> bool {
+    let whole_job = |figure: &Figure| figure.role == Role::WholeJob;
+    let leads = |other: &Figure| {
+        other.role.is_rival()
+            && whole_job(other) == whole_job(figure)
+            && other.nanoseconds * margin < figure.nanoseconds
+    };
+    figure.role.is_rival() && figures.iter().any(leads)
+}
+
+/// Runs `repeats` rounds of trials, or else as many as the statistic needs.
 pub fn race(
     contestants: &[Contestant],
-    repeats: usize,
+    repeats: Option<usize>,
     statistic: Statistic,
 ) -> Result<Vec<Figure>> {
     let blank = |contestant: &Contestant| Figure {
@@ -81,20 +115,12 @@ pub fn race(
     };
     let mut figures: Vec<_> = contestants.iter().map(blank).collect();
     let mut samples = vec![Vec::new(); contestants.len()];
-    let fraction = if statistic == Statistic::Median {
-        0.5
-    } else {
-        0.0
-    };
-    let mut cut_off = f64::INFINITY;
-    for _ in 0..repeats {
-        for ((contestant, figure), samples) in
-            contestants.iter().zip(&mut figures).zip(&mut samples)
-        {
-            if figure.role != Role::Library && figure.nanoseconds > cut_off {
-                continue;
-            }
-            let trial = isolated(&contestant.trial).with_context(|| figure.name.clone())?;
+    let mut entered: Vec<_> = (0..contestants.len()).collect();
+    let start = Instant::now();
+    for round in 1.. {
+        for &index in &entered {
+            let (figure, samples) = (&mut figures[index], &mut samples[index]);
+            let trial = isolated(&contestants[index].trial).with_context(|| figure.name.clone())?;
             let repeatable = samples.is_empty() || agrees(figure, trial.checksum);
             ensure!(
                 repeatable,
@@ -102,16 +128,16 @@ pub fn race(
                 figure.name
             );
             samples.push(trial.nanoseconds);
-            (figure.nanoseconds, figure.checksum) = (quantile(samples, fraction), trial.checksum);
+            (figure.nanoseconds, figure.checksum) = (statistic.of(samples), trial.checksum);
         }
-        if statistic == Statistic::Fastest {
-            let whole_job = figures
-                .iter()
-                .filter(|figure| figure.role == Role::WholeJob);
-            cut_off = whole_job.fold(cut_off, |least, rival| {
-                least.min(rival.nanoseconds * OUT_OF_THE_RACE)
-            });
+        let elapsed = start.elapsed();
+        if repeats.map_or(statistic.has_enough(round, elapsed), |repeats| {
+            round == repeats
+        }) {
+            break;
         }
+        let margin = statistic.margin(round, elapsed);
+        entered.retain(|&index| !is_out(&figures[index], &figures, margin));
     }
     Ok(figures)
 }

@@ -7,14 +7,24 @@ use serde::{Deserialize, Serialize};
 
 use crate::jobs::Checksum;
 
+pub const BASELINE: &str = "sbpq 0.1";
+
 #[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
 pub enum Role {
     Library,
+    /// The library's version 0.1.
+    Baseline,
     WholeJob,
     /// Stable, but serves one end only.
     Specialist,
     /// A specialist that breaks ties at will.
     Unstable,
+}
+
+impl Role {
+    pub fn is_rival(self) -> bool {
+        !matches!(self, Self::Library | Self::Baseline)
+    }
 }
 
 #[derive(Clone, Deserialize, Serialize)]
@@ -29,6 +39,27 @@ pub struct Figure {
 pub enum Against {
     WholeJob,
     All,
+    Baseline,
+    Named(&'static str),
+}
+
+impl Against {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::WholeJob => "the best whole-job rival",
+            Self::All => "the best of all rivals",
+            Self::Baseline => BASELINE,
+            Self::Named(name) => name,
+        }
+    }
+
+    pub fn heading(self) -> String {
+        match self {
+            Self::WholeJob => "Ratio".into(),
+            Self::All => "Ratio, all".into(),
+            _ => format!("Ratio, {}", self.label()),
+        }
+    }
 }
 
 /// One workload at one size. The first figure is the library's.
@@ -42,9 +73,7 @@ pub struct Cell {
 
 impl Cell {
     pub fn rivals(&self) -> impl Iterator<Item = &Figure> {
-        self.figures
-            .iter()
-            .filter(|figure| figure.role != Role::Library)
+        self.figures.iter().filter(|figure| figure.role.is_rival())
     }
 
     pub fn fastest(&self, among: impl Fn(&Figure) -> bool) -> Option<f64> {
@@ -55,13 +84,20 @@ impl Cell {
             .reduce(f64::min)
     }
 
-    /// How many times faster the library is than the best of these rivals.
-    pub fn ratio(&self, against: Against) -> f64 {
+    /// The library's nanoseconds.
+    pub fn time(&self) -> f64 {
+        self.figures[0].nanoseconds
+    }
+
+    /// How many times faster the library is than the best of these rivals, if any ran.
+    pub fn ratio(&self, against: Against) -> Option<f64> {
         let best = self.fastest(|figure| match against {
             Against::WholeJob => figure.role == Role::WholeJob,
-            Against::All => figure.role != Role::Library,
+            Against::All => figure.role.is_rival(),
+            Against::Baseline => figure.role == Role::Baseline,
+            Against::Named(name) => figure.name == name,
         });
-        best.expect("every cell has a whole-job rival") / self.figures[0].nanoseconds
+        Some(best? / self.time())
     }
 
     pub fn is(&self, suite: &str, workload: &str, size: usize) -> bool {

@@ -1,9 +1,12 @@
 //! Workloads with ids, tenants and weights, as lists of calls.
 
+use std::ops::RangeInclusive;
+
 use fastrand::Rng;
 
-use super::{Plan, SPAN, STRETCH, draw, rising, rng, stretch, warm_up};
+use super::{Plan, SPAN, STRETCH, draw, rising, rng, stretch, warm_up, zipf};
 use crate::jobs::features::{Call, Feature, Limits, Verb};
+use crate::rivals::bounded::priority_of;
 use crate::rivals::trees::{Keyed, KeyedBrie, Tree};
 
 pub struct Replay {
@@ -13,11 +16,15 @@ pub struct Replay {
     pub drain: Vec<Call>,
 }
 
-type Workload = (&'static str, fn(size: usize) -> Replay);
+pub type Workload = (&'static str, fn(size: usize) -> Replay);
 
-pub const WORKLOADS: [Workload; 5] = [
-    ("timers", timers),
+pub const IDS: [Workload; 3] = [
+    ("timers", |size| timers(size, SPAN)),
+    ("timers, many ties", |size| timers(size, 16)),
     ("dijkstra", dijkstra),
+];
+pub const TIMEOUTS: [Workload; 1] = [("one fixed timeout", fixed_timeout)];
+pub const TENANTS: [Workload; 3] = [
     ("tenants, refuse", |size| {
         tenants(size, Feature::QuotaRefuses)
     }),
@@ -25,6 +32,10 @@ pub const WORKLOADS: [Workload; 5] = [
         tenants(size, Feature::QuotaEvicts)
     }),
     ("weights", weights),
+];
+pub const HEAVY: [Workload; 2] = [
+    ("plain entries", |size| heavy_refusals(size, 1..=1)),
+    ("weighted entries", |size| heavy_refusals(size, 2..=9)),
 ];
 
 const POP: Call = Call {
@@ -77,34 +88,72 @@ impl Recorder {
         });
     }
 
+    fn priority(&self, slot: usize) -> u64 {
+        priority_of(self.keys[slot])
+    }
+
     fn pop(&mut self) -> (u64, usize) {
         self.calls.push(POP);
         self.queue.pop_best()
     }
 }
 
-/// In one event of ten a timer fires. In the others one is moved, or cancelled and set again.
-fn timers(size: usize) -> Replay {
-    let (mut rng, mut timers, mut now) = (rng(), Recorder::new(size), 0);
-    (0..size).for_each(|slot| timers.apply(Verb::Push, slot, rng.u64(..SPAN)));
-    let mut events = |count| {
-        for _ in 0..count {
-            let (mut slot, mut verb) = (rng.usize(..size), Verb::Push);
-            match rng.u8(..20) {
-                ..2 => (now, slot) = timers.pop(),
-                2..11 => timers.apply(Verb::Cancel, slot, 0),
-                _ => verb = Verb::Move,
-            }
-            timers.apply(verb, slot, now + rng.u64(..SPAN));
-        }
-        std::mem::take(&mut timers.calls)
-    };
-    let limits = Limits {
+fn id_slots(size: usize) -> Limits {
+    Limits {
         feature: Feature::Ids,
         size,
         limit: 0,
+    }
+}
+
+/// In one event of ten a timer fires. In the others one is moved, or cancelled and set again. Each is
+/// set less than `span` ticks ahead.
+fn timers(size: usize, span: u64) -> Replay {
+    let (mut rng, mut timers, mut now) = (rng(), Recorder::new(size), 0);
+    (0..size).for_each(|slot| timers.apply(Verb::Push, slot, rng.u64(..span)));
+    let mut events = |count| {
+        for _ in 0..count {
+            let (mut slot, mut verb, delay) = (rng.usize(..size), Verb::Push, rng.u64(..span));
+            match rng.u8(..20) {
+                ..2 => (now, slot) = timers.pop(),
+                // A move to the same priority would leave the library nothing to do.
+                11.. if timers.priority(slot) != now + delay => verb = Verb::Move,
+                _ => timers.apply(Verb::Cancel, slot, 0),
+            }
+            timers.apply(verb, slot, now + delay);
+        }
+        std::mem::take(&mut timers.calls)
     };
-    Replay::new(limits, events(STRETCH / 2), events(STRETCH), size)
+    Replay::new(id_slots(size), events(STRETCH / 2), events(STRETCH), size)
+}
+
+/// Connections whose traffic pushes their timer back to one fixed timeout from now. About one timer in
+/// twenty fires first, and is set again.
+fn fixed_timeout(size: usize) -> Replay {
+    const TICK: u64 = 1000;
+    let (mut rng, mut timers, mut now) = (rng(), Recorder::new(size), 0);
+    let timeout = 3 * TICK * size as u64;
+    for slot in 0..size {
+        now += TICK;
+        timers.apply(Verb::Push, slot, now + timeout);
+    }
+    let mut events = |count| {
+        for _ in 0..count {
+            now += TICK;
+            let (verb, slot) = match timers.queue.best_priority() <= now {
+                true => (Verb::Push, timers.pop().1),
+                false => (Verb::Move, rng.usize(..size)),
+            };
+            timers.apply(verb, slot, now + timeout);
+        }
+        std::mem::take(&mut timers.calls)
+    };
+    Replay::new(
+        id_slots(size),
+        events(warm_up(4 * size)),
+        events(STRETCH),
+        size,
+    )
 }
 
 /// The queue's calls in searches of random graphs of `size` nodes, with 8 edges out of each.
@@ -115,12 +164,12 @@ fn dijkstra(size: usize) -> Replay {
             .flat_map(|_| search(size, &mut rng))
             .collect()
     };
-    let limits = Limits {
-        feature: Feature::Ids,
-        size,
-        limit: 0,
-    };
-    Replay::new(limits, searches(warm_up(size)), searches(STRETCH), 0)
+    Replay::new(
+        id_slots(size),
+        searches(warm_up(size)),
+        searches(STRETCH),
+        0,
+    )
 }
 
 fn search(nodes: usize, rng: &mut Rng) -> Vec<Call> {
@@ -161,11 +210,6 @@ fn tagged_overload(limits: Limits, mut tag: impl FnMut(&mut Rng) -> u32) -> Repl
     Replay::new(limits, setup, overload(stretch(size)), 2 * size)
 }
 
-/// A whole number in `low..high` that is about as likely as its reciprocal is large.
-fn zipf(rng: &mut Rng, low: f64, high: f64) -> u32 {
-    (low * (high / low).powf(rng.f64())) as u32
-}
-
 /// 1,000 tenants, of which the busiest sends a tenth of all. Each may hold a 64th of the queue.
 fn tenants(size: usize, feature: Feature) -> Replay {
     tagged_overload(
@@ -186,4 +230,38 @@ fn weights(size: usize) -> Replay {
         limit: 1000 * size as u64,
     };
     tagged_overload(limits, |rng| zipf(rng, 64.0, 4097.0))
+}
+
+/// Rounds of one heavy push and 16 pops and pushes of light entries. The heavy one is better than nine
+/// entries in ten, but needs 95% of the budget. The first round is not timed, and a round counts as a call.
+fn heavy_refusals(size: usize, weights: RangeInclusive<u32>) -> Replay {
+    const ROUNDS: usize = 16;
+    let mut rng = rng();
+    let mut light = || Call {
+        priority: rng.u64(..SPAN),
+        operand: rng.u32(weights.clone()),
+        verb: Verb::Push,
+    };
+    let mut setup = draw(size, &mut light);
+    let limit = setup
+        .iter()
+        .map(|call| u64::from(call.operand))
+        .sum::<u64>()
+        / 100
+        * 101;
+    let heavy = Call {
+        priority: SPAN / 10,
+        operand: (limit / 100 * 95) as u32,
+        verb: Verb::Push,
+    };
+    let mut round = || [vec![heavy], draw(16, || [POP, light()]).into_flattened()].concat();
+    setup.extend(round());
+    let limits = Limits {
+        feature: Feature::Weights,
+        size,
+        limit,
+    };
+    let mut replay = Replay::new(limits, setup, draw(ROUNDS, round).concat(), size);
+    replay.plan.calls = ROUNDS;
+    replay
 }

@@ -3,6 +3,7 @@
 pub mod features;
 pub mod held_out;
 pub mod plain;
+pub mod varied;
 
 use fastrand::Rng;
 
@@ -45,6 +46,11 @@ pub fn rising(size: usize) -> impl FnMut() -> u64 {
 /// Priorities that improve so fast that most evict an entry from a full queue of this size.
 pub fn falling(size: usize) -> impl FnMut() -> u64 {
     drifting(MIDDLE, -((SPAN / size as u64) as i64))
+}
+
+/// A whole number in `low..high` that is about as likely as its reciprocal is large.
+pub fn zipf(rng: &mut Rng, low: f64, high: f64) -> u32 {
+    (low * (high / low).powf(rng.f64())) as u32
 }
 
 pub fn draw<T>(count: usize, next: impl FnMut() -> T) -> Vec<T> {

@@ -62,9 +62,9 @@ impl<T: Keyed<Value = u64>> Addressable for TreeIds<T> {
 
 /// The `priority-queue` crate. Queued payloads are distinct, so they serve as ids.
 #[derive(Default)]
-pub struct IndexedHeap(PriorityQueue<u64, Reverse<u128>, FxBuildHasher>, Sequencer);
+pub struct HashedHeap(PriorityQueue<u64, Reverse<u128>, FxBuildHasher>, Sequencer);
 
-impl Addressable for IndexedHeap {
+impl Addressable for HashedHeap {
     type Id = u64;
 
     #[inline(always)]

@@ -4,6 +4,7 @@ pub mod bounded;
 pub mod cpp;
 pub mod features;
 pub mod heaps;
+pub mod indexed;
 pub mod locked;
 pub mod textbook;
 pub mod trees;
@@ -16,6 +17,9 @@ use trees::{Brie, StdTree};
 use crate::jobs::plain::{Player, Queue};
 use crate::results::Role;
 
+/// The CPU that the rivals are built for.
+pub const CPU: &str = env!("RIVALS_CPU");
+
 pub const BRIE: &str = "brie-tree";
 pub const ABSL: &str = "absl";
 pub const MULTIMAP: &str = "std::multimap";
@@ -24,6 +28,9 @@ pub const MIN_MAX: &str = "min-max-heap";
 pub const TWO_HEAPS: &str = "two heaps";
 pub const LINEAR_SCAN: &str = "linear scan";
 pub const QUICKHEAP: &str = "quickheap";
+pub const INDEXED_HEAP: &str = "indexed heap";
+pub const INTRUSIVE_HEAP: &str = "intrusive heap";
+pub const PRIORITY_QUEUE: &str = "priority-queue";
 
 pub const LARGEST_SCAN: usize = 256;
 

@@ -85,6 +85,13 @@ impl<V, K: BrieKey> Default for Brie<V, K> {
     }
 }
 
+impl<V, K: BrieKey> Brie<V, K> {
+    /// The tree must not be empty.
+    pub fn best_priority(&self) -> u64 {
+        self.0.cursor().key().unwrap().priority()
+    }
+}
+
 impl<V: Copy, K: BrieKey> Tree for Brie<V, K> {
     type Value = V;
 

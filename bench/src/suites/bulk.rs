@@ -8,8 +8,9 @@ use crate::inputs::{STRETCH, draw, rng};
 use crate::jobs::Checksum;
 use crate::jobs::bulk::{Bulk, Operation};
 use crate::library::{Api, Sbpq};
+use crate::page::grouped;
 use crate::race::{Contestant, Trial};
-use crate::report::{Target, grouped, verdict};
+use crate::report::Target;
 use crate::results::{Against, Role};
 use crate::rivals::{ABSL, cpp};
 use crate::runner::Runner;
@@ -63,10 +64,7 @@ fn trial(
 
 pub fn run(runner: &mut Runner) -> Result<()> {
     for (workload, operation) in OPERATIONS {
-        for size in SIZES
-            .into_iter()
-            .filter(|&size| runner.options.selects(workload, size))
-        {
+        for size in runner.options.sizes_of(workload, &SIZES) {
             let mut rng = rng();
             let priorities = &draw(size.max(STRETCH), || rng.u64(..));
             let absl = Contestant::new(ABSL, Role::WholeJob, || {
@@ -82,30 +80,39 @@ pub fn run(runner: &mut Runner) -> Result<()> {
     }
     let method = "ns per entry. `pop_many` and `list` go through the queue in pages of 256; `remove_if` \
                   removes half, and `set_capacity` evicts half.";
-    let cells = runner.report(
-        "Bulk calls",
-        method,
-        &[Target {
-            against: Against::WholeJob,
-            mean: None,
-            each: Some(1.0),
-        }],
-    );
-    let paging: Vec<_> = cells
+    let against_absl = Target::against(Against::WholeJob);
+    runner.report("Bulk calls", method, &[against_absl]);
+    for (workload, least) in [
+        ("pop_many", 1.2),
+        ("set_capacity", 1.2),
+        ("remove_if", 1.2),
+        ("list", 0.7),
+        ("clear", 1.0),
+    ] {
+        runner.judge(
+            workload,
+            |cell| cell.workload == workload,
+            against_absl.each(least),
+        );
+    }
+    let paging: Vec<_> = runner
+        .cells
         .iter()
         .filter(|cell| cell.workload == "list")
         .collect();
     if let [.., small, large] = paging[..] {
         // Halfway, on a log scale, between linear (1) and quadratic (the ratio of the sizes).
         let limit = (large.size as f64 / small.size as f64).sqrt();
-        let growth = large.figures[0].nanoseconds / small.figures[0].nanoseconds;
-        let (from, to, verdict) = (
-            grouped(small.size),
-            grouped(large.size),
-            verdict(growth < limit),
-        );
-        println!(
-            "Paging costs {growth:.2}x as much per entry at {to} as at {from} (linear if under {limit:.0}x: {verdict}).\n"
+        let growth = large.time() / small.time();
+        runner.page.verdict(
+            &format!(
+                "An entry of list at {}, over one at {}",
+                grouped(large.size),
+                grouped(small.size)
+            ),
+            &format!("{growth:.2}x"),
+            &format!("under {limit:.0}x"),
+            Some(growth < limit),
         );
     }
     Ok(())
@@ -154,11 +161,7 @@ pub fn refusal(runner: &mut Runner) -> Result<()> {
     runner.report(
         "Refused batches",
         method,
-        &[Target {
-            against: Against::WholeJob,
-            mean: None,
-            each: Some(0.8),
-        }],
+        &[Target::against(Against::WholeJob).each(0.8)],
     );
     Ok(())
 }

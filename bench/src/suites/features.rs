@@ -2,22 +2,20 @@
 
 use anyhow::Result;
 
-use crate::inputs::features::{Replay, WORKLOADS};
-use crate::jobs::features::{ById, Feature, Limits, Replayer};
+use crate::inputs::features::{HEAVY, IDS, Replay, TENANTS, TIMEOUTS, Workload};
+use crate::jobs::features::{ById, Limits, Replayer};
 use crate::library::Sbpq;
 use crate::race::{Contestant, Trial};
 use crate::report::Target;
 use crate::results::{Against, Role};
-use crate::rivals::features::{IndexedHeap, on_trees};
+use crate::rivals::features::{HashedHeap, on_trees};
+use crate::rivals::indexed::{Indexed, Intrusive};
 use crate::rivals::trees::{Brie, KeyedBrie, StdTree};
-use crate::rivals::{ABSL, BRIE, BTREE_MAP, MULTIMAP, cpp};
+use crate::rivals::{
+    ABSL, BRIE, BTREE_MAP, INDEXED_HEAP, INTRUSIVE_HEAP, MULTIMAP, PRIORITY_QUEUE, cpp,
+};
 use crate::runner::Runner;
 
-pub const TARGET: Target = Target {
-    against: Against::All,
-    mean: Some(2.0),
-    each: Some(1.3),
-};
 const SIZES: [usize; 3] = [256, 16_384, 1 << 18];
 
 type Rival = (&'static str, fn(Limits) -> Box<dyn Replayer>);
@@ -34,9 +32,17 @@ const TREES: [Rival; 4] = [
         on_trees::<StdTree<_>, StdTree<_>, StdTree<_>, StdTree<_>>,
     ),
 ];
-const INDEXED_HEAP: Rival = ("priority-queue", |limits| {
-    Box::new(ById::new(IndexedHeap::default(), limits.size))
-});
+const HEAPS: [Rival; 3] = [
+    (PRIORITY_QUEUE, |limits| {
+        Box::new(ById::new(HashedHeap::default(), limits.size))
+    }),
+    (INDEXED_HEAP, |limits| {
+        Box::new(ById::new(Indexed::<u64>::default(), limits.size))
+    }),
+    (INTRUSIVE_HEAP, |limits| {
+        Box::new(Intrusive::new(limits.size))
+    }),
+];
 
 fn trial(
     make: impl Fn(Limits) -> Box<dyn Replayer>,
@@ -53,17 +59,22 @@ fn trial(
         .and(queue.replay(drain))
 }
 
-pub fn run(runner: &mut Runner) -> Result<()> {
-    for (workload, replay) in WORKLOADS {
-        for size in SIZES
-            .into_iter()
-            .filter(|&size| runner.options.selects(workload, size))
-        {
+fn grid(
+    runner: &mut Runner,
+    workloads: &[Workload],
+    sizes: &[usize],
+    rivals: &[Rival],
+) -> Result<()> {
+    for &(workload, replay) in workloads {
+        for size in runner.options.sizes_of(workload, sizes) {
             let replay = &replay(size);
-            let heap = (replay.limits.feature == Feature::Ids).then_some(INDEXED_HEAP);
-            let rivals = TREES.into_iter().chain(heap);
-            let rivals = rivals.map(|(name, make)| {
-                Contestant::new(name, Role::WholeJob, move || trial(make, replay))
+            let rivals = rivals.iter().map(|&(name, make)| {
+                let role = if name == INTRUSIVE_HEAP {
+                    Role::Specialist
+                } else {
+                    Role::WholeJob
+                };
+                Contestant::new(name, role, move || trial(make, replay))
             });
             runner.cell(
                 (workload, size),
@@ -72,10 +83,73 @@ pub fn run(runner: &mut Runner) -> Result<()> {
             )?;
         }
     }
+    Ok(())
+}
+
+pub fn ids(runner: &mut Runner) -> Result<()> {
+    grid(runner, &IDS, &SIZES, &[&TREES[..], &HEAPS].concat())?;
+    let targets = [
+        Target::against(Against::WholeJob).mean(1.7).each(1.0),
+        Target::against(Against::All),
+    ];
+    let method = "ns per call. For Dijkstra the size is the graph's. The intrusive heap has no ids, \
+                  and counts as a specialist.";
+    runner.report("Timers and Dijkstra", method, &targets);
+    Ok(())
+}
+
+pub fn timeouts(runner: &mut Runner) -> Result<()> {
+    grid(
+        runner,
+        &TIMEOUTS,
+        &[1000, 100_000],
+        &[&TREES[..], &HEAPS].concat(),
+    )?;
+    let intrusive = Target::against(Against::Named(INTRUSIVE_HEAP));
+    let method = "ns per call. Nineteen times in twenty, a timer is pushed back before it fires.";
     runner.report(
-        "Ids, tenants and weights",
-        "ns per call. For Dijkstra the size is the graph's.",
-        &[TARGET],
+        "One fixed timeout",
+        method,
+        &[Target::against(Against::WholeJob), intrusive],
     );
+    runner.judge(
+        "1,000 timers",
+        |cell| cell.size == 1000,
+        intrusive.each(1.0),
+    );
+    runner.judge(
+        "100,000 timers",
+        |cell| cell.size == 100_000,
+        intrusive.each(0.8),
+    );
+    Ok(())
+}
+
+pub fn tenants(runner: &mut Runner) -> Result<()> {
+    grid(runner, &TENANTS, &SIZES, &TREES)?;
+    let target = Target::against(Against::WholeJob).mean(2.0).each(1.3);
+    runner.report(
+        "Tenants and weights",
+        "ns per call, under overload.",
+        &[target],
+    );
+    Ok(())
+}
+
+pub fn heavy(runner: &mut Runner) -> Result<()> {
+    runner.races_baseline = true;
+    grid(
+        runner,
+        &HEAVY,
+        &[runner.options.largest(1_000_000)],
+        &TREES[..2],
+    )?;
+    let targets = [
+        Target::against(Against::WholeJob),
+        Target::against(Against::Baseline).each(50.0),
+    ];
+    let method = "ns for one refusal and the 16 pops and pushes that follow it. The entries that are \
+                  worse than the heavy one, nine in ten, are not quite enough. The first refusal is not timed.";
+    runner.report("A heavy push beside light entries", method, &targets);
     Ok(())
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::plain::grid;
 use crate::inputs::plain::{EVICT, FILL_DRAIN, HOLD};
-use crate::report::{grouped, verdict};
+use crate::page::grouped;
 use crate::results::{Cell, Figure};
 use crate::rivals::BRIE;
 use crate::runner::Runner;
@@ -14,12 +14,15 @@ pub fn run(runner: &mut Runner) -> Result<()> {
     grid(runner, &[FILL_DRAIN, HOLD, EVICT], &sizes, |rival, _| {
         rival.name == BRIE
     })?;
-    let cells = runner.report(
+    runner.report(
         "Growth",
         "ns per call. Time grows with cache misses as well as with work.",
         &[],
     );
-    for workload in cells.chunk_by(|one, next| one.workload == next.workload) {
+    for workload in runner
+        .cells
+        .chunk_by(|one, next| one.workload == next.workload)
+    {
         let [small, .., large] = workload else {
             continue;
         };
@@ -32,14 +35,17 @@ pub fn run(runner: &mut Runner) -> Result<()> {
             growth(|cell| cell.figures.first()),
             growth(|cell| cell.rivals().next()),
         );
-        println!(
-            "- {} from {} to {}: {library:.2}x, and {rival:.2}x for {BRIE} (log C grows {limit:.2}x: {})",
-            small.workload,
-            grouped(small.size),
-            grouped(large.size),
-            verdict(library <= limit)
+        runner.page.verdict(
+            &format!(
+                "{}, from {} to {}",
+                small.workload,
+                grouped(small.size),
+                grouped(large.size)
+            ),
+            &format!("{library:.2}x, and {rival:.2}x for {BRIE}"),
+            &format!("at most {limit:.2}x, as log C"),
+            Some(library <= limit),
         );
     }
-    println!();
     Ok(())
 }

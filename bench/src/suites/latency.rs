@@ -9,12 +9,19 @@ use crate::isolate::isolated;
 use crate::jobs::Checksum;
 use crate::jobs::plain::Player;
 use crate::library::Sbpq;
+use crate::page::grouped;
 use crate::race::quantile;
-use crate::report::{grouped, print_table};
-use crate::rivals::{Ends, PLAIN};
+use crate::rivals::{ABSL, BRIE, MIN_MAX, PLAIN, TWO_HEAPS};
 use crate::runner::Runner;
 
-const PHASES: [&str; 3] = ["push, filling", "push, evicting", "pop, draining"];
+/// Only the first touches new memory.
+const PHASES: [&str; 4] = [
+    "push, filling",
+    "push, evicting",
+    "pop, draining",
+    "push, refilling",
+];
+const RIVALS: [&str; 4] = [BRIE, ABSL, MIN_MAX, TWO_HEAPS];
 const QUANTILES: [(&str, f64); 4] = [
     ("p50", 0.5),
     ("p99", 0.99),
@@ -46,7 +53,10 @@ fn trial(queue: &mut dyn Player, priorities: &[u64]) -> ([Spread; PHASES.len()],
         spread(size, |index| push(size + index)),
     );
     let draining = spread(size, |_| sum.add(queue.pop_one().unwrap_or_default()));
-    ([filling, evicting, draining], sum)
+    let refilling = spread(size, |index| {
+        sum.outcomes += u64::from(queue.push_one(priorities[index], index as u64));
+    });
+    ([filling, evicting, draining, refilling], sum)
 }
 
 /// Keeps the least of each figure over the trials: an interrupt does not strike the same way twice.
@@ -75,21 +85,17 @@ fn priorities(size: usize) -> Vec<u64> {
     [draw(size, || MIDDLE + uniform()), draw(size, falling(size))].concat()
 }
 
-pub fn run(runner: &Runner) -> Result<()> {
+pub fn run(runner: &mut Runner) -> Result<()> {
     let (options, api) = (runner.options, runner.builds[0]);
     let size = options.largest(1 << 20);
-    let trials = if options.check {
-        1
-    } else {
-        options.repeats.map_or(2, usize::from)
-    };
+    let trials = runner.repeats().unwrap_or(2);
     let library = |size, input: &[u64]| best_of(trials, || Box::new(Sbpq::new(api, size)), input);
 
     let input = priorities(size);
     let (spreads, expected) = library(size, &input)?;
     let mut entrants = vec![("sbpq", size, spreads)];
     if !options.quick {
-        for rival in PLAIN.iter().filter(|rival| rival.serves(Ends::Both, size)) {
+        for rival in PLAIN.iter().filter(|rival| RIVALS.contains(&rival.name)) {
             let (spreads, checksum) = best_of(trials, || (rival.make)(size), &input)?;
             ensure!(
                 checksum == expected,
@@ -98,10 +104,6 @@ pub fn run(runner: &Runner) -> Result<()> {
             );
             entrants.push((rival.name, size, spreads));
         }
-    }
-    if options.check {
-        println!("latency: all {} queues agree", entrants.len());
-        return Ok(());
     }
     entrants.insert(
         1,
@@ -124,18 +126,27 @@ pub fn run(runner: &Runner) -> Result<()> {
             );
         }
     }
-    println!(
-        "## Latency\n\nns for one call, page faults and a reading of the clock (about {} ns) included. \
-         The larger queue shows whether the slowest call grows with the size.\n",
+    let method = format!(
+        "ns for one call, with a reading of the clock (about {} ns). Filling includes page faults. The \
+         larger queue shows whether the slowest call grows with the size.",
         spread(size, |_| ())[0]
     );
-    print_table(
-        &[
-            &["Call", "Queue", "Size"][..],
-            &QUANTILES.map(|(name, _)| name),
-        ]
-        .concat(),
-        &rows,
+    runner.introduce("Latency", &method);
+    let header = [
+        &["Call", "Queue", "Size"][..],
+        &QUANTILES.map(|(name, _)| name),
+    ]
+    .concat();
+    runner.page.table(&header, &rows);
+    let worst = spreads[1..]
+        .iter()
+        .map(|&[_, _, p9999, _]| p9999)
+        .fold(0.0, f64::max);
+    runner.page.verdict(
+        "Highest p99.99 after the first filling",
+        &format!("{} ns", grouped(worst as usize)),
+        "under 10,000",
+        Some(worst < 10_000.0),
     );
     Ok(())
 }

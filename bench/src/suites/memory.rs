@@ -1,15 +1,20 @@
-//! Bytes held, as `malloc` counts them: its own overhead and a container's spare room included.
+//! Bytes held from `malloc` or mapped directly, with its overhead and a container's spare room.
+
+use std::fs::File;
+use std::io::Read;
+use std::ops::Range;
 
 use anyhow::Result;
 
 use crate::inputs::plain::script;
 use crate::inputs::{rising, rng};
 use crate::isolate::isolated;
-use crate::jobs::features::{Call, Feature, Limits, Verb};
+use crate::jobs::features::{ById, Call, Feature, Limits, Replayer, Verb};
 use crate::jobs::plain::{Burst, Player, Script, Shape};
 use crate::library::{Api, Sbpq};
-use crate::report::{grouped, print_table, verdict};
+use crate::page::{Page, grouped, three_digits};
 use crate::rivals::bounded::Bounded;
+use crate::rivals::indexed::Indexed;
 use crate::rivals::textbook::TwoHeaps;
 use crate::rivals::{Ends, PLAIN};
 use crate::runner::Runner;
@@ -17,9 +22,21 @@ use crate::runner::Runner;
 const MILLION: usize = 1_000_000;
 
 fn in_use() -> usize {
+    // Read onto the stack, so as to leave the heap as it is.
+    let mut status = [0; 4096];
+    let length = File::open("/proc/self/status").and_then(|mut file| file.read(&mut status));
+    let status = String::from_utf8_lossy(&status[..length.expect("Linux")]);
+    let field = status
+        .split_whitespace()
+        .skip_while(|&word| word != "VmData:")
+        .nth(1);
+    let mapped = 1024
+        * field
+            .and_then(|field| field.parse::<usize>().ok())
+            .expect("VmData in KiB");
     // SAFETY: it only reads the allocator's counters.
     let counters = unsafe { libc::mallinfo2() };
-    counters.uordblks + counters.hblkhd
+    mapped - counters.arena + counters.uordblks
 }
 
 /// The bytes that `work` leaves allocated.
@@ -47,15 +64,81 @@ fn play_and_leak(mut queue: Box<dyn Player>, script: &Script) {
     leak(queue);
 }
 
-pub fn run(runner: &Runner) -> Result<()> {
+pub fn run(runner: &mut Runner) -> Result<()> {
     let api = runner.builds[0];
-    println!("## Memory\n\nBytes as `malloc` counts them, with its overhead.\n");
-    full_queues(api)?;
-    tenants(api)?;
-    dead_nodes(api)
+    runner.introduce(
+        "Memory",
+        "Bytes from `malloc`, with its overhead, and bytes mapped directly.",
+    );
+    full_queues(api, &mut runner.page)?;
+    ids(api, &mut runner.page)?;
+    tenants(api, &mut runner.page)?;
+    dead_nodes(api, &mut runner.page)
 }
 
-fn full_queues(api: &'static Api) -> Result<()> {
+fn at_most(page: &mut Page, measure: &str, bytes: f64, most: usize) {
+    let target = format!("at most {}", grouped(most));
+    page.verdict(
+        measure,
+        &three_digits(bytes),
+        &target,
+        Some(bytes <= most as f64),
+    );
+}
+
+/// The bytes of a queue after a push of a random priority with each of these operands.
+fn after_pushes(make: impl FnOnce() -> Box<dyn Replayer>, operands: Range<usize>) -> Result<usize> {
+    let mut rng = rng();
+    let push = |operand| Call {
+        priority: rng.u64(..),
+        operand: operand as u32,
+        verb: Verb::Push,
+    };
+    let calls: Vec<_> = operands.map(push).collect();
+    left_by(|| {
+        let mut queue = make();
+        queue.replay(&calls);
+        leak(queue);
+    })
+}
+
+fn ids(api: &'static Api, page: &mut Page) -> Result<()> {
+    let (mut rows, mut library) = (Vec::new(), 0.0);
+    for size in [1000, 30_000, MILLION] {
+        let limits = Limits {
+            feature: Feature::Ids,
+            size,
+            limit: 0,
+        };
+        // The table in which the caller keeps the ids is not the queue's.
+        let per_entry = |make: &dyn Fn() -> Box<dyn Replayer>, id_bytes: usize| {
+            anyhow::Ok(after_pushes(make, 0..size)? as f64 / size as f64 - id_bytes as f64)
+        };
+        library = per_entry(&|| Sbpq::replayer(api, limits), size_of::<u64>())?;
+        let heap = per_entry(
+            &|| Box::new(ById::new(Indexed::<u64>::default(), size)),
+            size_of::<u32>(),
+        )?;
+        rows.push(vec![
+            grouped(size),
+            three_digits(library),
+            three_digits(heap),
+        ]);
+    }
+    page.table(
+        &["Entries with an id", "Each, sbpq", "Each, indexed heap"],
+        &rows,
+    );
+    at_most(
+        page,
+        "Bytes for each of a million entries with an id",
+        library,
+        80,
+    );
+    Ok(())
+}
+
+fn full_queues(api: &'static Api, page: &mut Page) -> Result<()> {
     const SMALL_QUEUES: usize = 1000;
     let mut rng = rng();
     let [large, small] = [MILLION, 16].map(|size| script(Shape::Pushes, size, || rng.u64(..)));
@@ -76,7 +159,7 @@ fn full_queues(api: &'static Api) -> Result<()> {
             measure(&|size, script| play_and_leak((rival.make)(size), script))?,
         ));
     }
-    print_table(
+    page.table(
         &[
             "Queue",
             &format!("Per entry, {} random ones", grouped(MILLION)),
@@ -84,47 +167,33 @@ fn full_queues(api: &'static Api) -> Result<()> {
         ],
         &rows,
     );
-    println!(
-        "- Per entry: {per_entry:.1} (target at most 40: {})",
-        verdict(per_entry <= 40.0)
+    at_most(
+        page,
+        "Bytes for each of a million plain entries",
+        per_entry,
+        40,
     );
-    println!(
-        "- A queue of 16: {} (target at most 2,560: {})\n",
-        grouped(small),
-        verdict(small <= 2560)
-    );
+    at_most(page, "Bytes for a queue of 16", small as f64, 2560);
     Ok(())
 }
 
-fn tenants(api: &'static Api) -> Result<()> {
-    let (mut rng, mut rows, mut most) = (rng(), Vec::new(), 0);
+fn tenants(api: &'static Api, page: &mut Page) -> Result<()> {
+    let (mut rows, mut most) = (Vec::new(), 0);
     for size in [1000, 30_000, MILLION] {
-        let push = |operand| Call {
-            priority: rng.u64(..),
-            operand,
-            verb: Verb::Push,
-        };
-        let calls: Vec<_> = (1..=size as u32).map(push).collect();
         let mut row = vec![grouped(size)];
         for feature in [Feature::QuotaRefuses, Feature::QuotaEvicts] {
-            let held = left_by(|| {
-                let mut queue = Sbpq::replayer(
-                    api,
-                    Limits {
-                        feature,
-                        size,
-                        limit: 10,
-                    },
-                );
-                queue.replay(&calls);
-                leak(queue);
-            })?;
+            let limits = Limits {
+                feature,
+                size,
+                limit: 10,
+            };
+            let held = after_pushes(|| Sbpq::replayer(api, limits), 1..size + 1)?;
             most = most.max(held / size);
             row.push(grouped(held / size));
         }
         rows.push(row);
     }
-    print_table(
+    page.table(
         &[
             "Tenants with one entry",
             "Each, if quotas refuse",
@@ -132,14 +201,16 @@ fn tenants(api: &'static Api) -> Result<()> {
         ],
         &rows,
     );
-    println!(
-        "- A tenant and its entry: at most {most} (target under 256: {})\n",
-        verdict(most < 256)
+    at_most(
+        page,
+        "Most bytes for a tenant and its entry",
+        most as f64,
+        255,
     );
     Ok(())
 }
 
-fn dead_nodes(api: &'static Api) -> Result<()> {
+fn dead_nodes(api: &'static Api, page: &mut Page) -> Result<()> {
     const CAPACITY: usize = 100;
     let ever_better = (0..MILLION as u64).rev().collect();
     let pairs = vec![Burst { pushes: 1, pops: 1 }; MILLION];
@@ -185,11 +256,11 @@ fn dead_nodes(api: &'static Api) -> Result<()> {
                 .collect(),
         );
     }
-    println!(
-        "After {} pushes to a queue of capacity {CAPACITY}:\n",
+    page.paragraph(&format!(
+        "After {} pushes to a queue of capacity {CAPACITY}:",
         grouped(MILLION)
-    );
-    print_table(
+    ));
+    page.table(
         &[
             "Pushes",
             "sbpq, bytes",

@@ -3,11 +3,11 @@
 mod bulk;
 mod features;
 mod growth;
-mod held_out;
 mod latency;
 mod memory;
 mod plain;
 mod threads;
+mod varied;
 
 use anyhow::Result;
 
@@ -17,10 +17,16 @@ use crate::{chart, results};
 
 pub fn run(suite: Suite, runner: &mut Runner) -> Result<()> {
     match suite {
-        Suite::Plain => plain::native(runner),
-        Suite::Avx2 => plain::avx2(runner),
-        Suite::Portable => plain::portable(runner),
-        Suite::Features => features::run(runner),
+        Suite::Plain => plain::thirty_cells(runner),
+        Suite::Between => plain::between(runner),
+        Suite::Ordered => varied::ordered(runner),
+        Suite::Varied => varied::run(runner),
+        Suite::HeldOut => varied::held_out(runner),
+        Suite::Ids => features::ids(runner),
+        Suite::Timeouts => features::timeouts(runner),
+        Suite::Tenants => features::tenants(runner),
+        Suite::Heavy => features::heavy(runner),
+        Suite::NewQueue => plain::new_queue(runner),
         Suite::Threads => threads::throughput(runner),
         Suite::WakeUp => threads::wake_up(runner),
         Suite::Refusal => bulk::refusal(runner),
@@ -29,7 +35,6 @@ pub fn run(suite: Suite, runner: &mut Runner) -> Result<()> {
         Suite::Memory => memory::run(runner),
         Suite::Latency => latency::run(runner),
         Suite::Growth => growth::run(runner),
-        Suite::HeldOut => held_out::run(runner),
         Suite::Chart => chart::draw(
             &results::load(&runner.options.results)?,
             &runner.options.chart,

@@ -1,30 +1,36 @@
-//! Push and pop: the 30 cells on each vector level, and short-lived queues.
+//! Push and pop: the 30 cells, the sizes between them, and new and short-lived queues.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
-use crate::inputs::plain::{SIZES, WORKLOADS, Workload, rounds};
+use crate::inputs::plain::{SIZES, WORKLOADS, Workload, rounds, script};
 use crate::inputs::{Plan, STRETCH, uniform};
 use crate::jobs::Checksum;
 use crate::jobs::plain::{Burst, Player, Script, Shape};
 use crate::library::Sbpq;
-use crate::options::Suite;
+use crate::options::{Level, Suite};
 use crate::race::{Contestant, Trial};
-use crate::report::{Target, print_verdicts};
+use crate::report::Target;
 use crate::results::Against;
-use crate::rivals::{ABSL, BRIE, Ends, PLAIN, Rival};
+use crate::rivals::{ABSL, BRIE, Ends, MULTIMAP, PLAIN, Rival, TWO_HEAPS};
 use crate::runner::Runner;
-
-const RIVALS_CPU: &str = env!("RIVALS_CPU");
 
 /// Whether a rival takes part at a size.
 type Entered = fn(&Rival, usize) -> bool;
 
-/// The other rivals would take minutes on large queues, to decide no ratio.
-pub fn whole_job(rival: &Rival, size: usize) -> bool {
-    rival.ends == Ends::Both && (size <= 65_536 || [BRIE, ABSL].contains(&rival.name))
+/// On large queues the others are several times behind, and would take minutes to decide no ratio.
+fn contenders(rival: &Rival, size: usize) -> bool {
+    match size {
+        ..=65_536 => true,
+        65_537..=1_048_576 => ![MULTIMAP, TWO_HEAPS].contains(&rival.name),
+        _ => [BRIE, ABSL].contains(&rival.name),
+    }
 }
 
-fn trial(queue: &mut dyn Player, plan: &Plan<Script>) -> Trial {
+pub fn whole_job(rival: &Rival, size: usize) -> bool {
+    rival.ends == Ends::Both && contenders(rival, size)
+}
+
+pub fn trial(queue: &mut dyn Player, plan: &Plan<Script>) -> Trial {
     let setup = plan.setup.iter().fold(Checksum::default(), |sum, script| {
         sum.then(queue.play(script))
     });
@@ -80,82 +86,68 @@ pub fn grid(
     Ok(())
 }
 
-fn thirty_cells(
-    runner: &mut Runner,
-    title: &str,
-    entered: Entered,
-    targets: &[Target],
-) -> Result<()> {
-    grid(runner, &WORKLOADS, &SIZES, entered)?;
-    let level = runner.builds[0].vector_level();
-    let method =
-        format!("ns per call. The library runs on {level}; the rivals are built for {RIVALS_CPU}.");
-    runner.report(title, &method, targets);
-    Ok(())
-}
-
-fn require_level(runner: &Runner, level: &str) -> Result<()> {
-    let met = runner.builds.iter().all(|api| api.vector_level() == level);
-    ensure!(
-        met,
-        "the {level} suite needs SBPQ_SIMD={level} and a CPU that has it"
-    );
-    Ok(())
-}
-
-pub fn native(runner: &mut Runner) -> Result<()> {
+pub fn thirty_cells(runner: &mut Runner) -> Result<()> {
+    const TITLE: &str = "Push and pop";
+    const METHOD: &str = "ns per call.";
+    if runner.options.level == Some(Level::Portable) {
+        runner.races_baseline = true;
+        grid(runner, &WORKLOADS, &SIZES, |rival, _| rival.name == ABSL)?;
+        let targets = [Against::Named(ABSL), Against::Baseline];
+        runner.report(
+            TITLE,
+            METHOD,
+            &targets.map(|against| Target::against(against).each(1.0)),
+        );
+        return Ok(());
+    }
     let targets = [
-        Target {
-            against: Against::WholeJob,
-            mean: Some(3.0),
-            each: Some(2.0),
-        },
-        Target {
-            against: Against::All,
-            mean: Some(2.0),
-            each: Some(1.0),
-        },
+        Target::against(Against::WholeJob).mean(3.5).each(2.0),
+        Target::against(Against::All).mean(2.2).each(1.0),
     ];
-    thirty_cells(runner, "Push and pop", |_, _| true, &targets)?;
+    grid(runner, &WORKLOADS, &SIZES, contenders)?;
+    runner.report(TITLE, METHOD, &targets);
 
     // On some CPUs a rival's AVX2 code beats its AVX-512 code, as `brie-tree`'s does on Zen 5.
-    if let Some(cells) = runner.with_rivals_of(&Suite::Avx2.name()) {
-        println!("Counting each rival's build for x86-64-v3 where that is faster:\n");
-        targets
-            .iter()
-            .for_each(|target| print_verdicts(&cells, target));
-        println!();
+    let both_builds = runner.with_rivals_of(&Suite::Plain.key(Some(Level::Avx2)));
+    if let (None, Some(cells)) = (runner.options.level, both_builds) {
+        for target in targets {
+            target.judge(
+                &mut runner.page,
+                "With the rivals' AVX2 builds counted",
+                &cells,
+            );
+        }
     }
     Ok(())
 }
 
-pub fn avx2(runner: &mut Runner) -> Result<()> {
-    require_level(runner, "avx2")?;
-    ensure!(
-        RIVALS_CPU == "x86-64-v3",
-        "the avx2 suite needs rivals built for x86-64-v3: use bench/run.sh"
+pub fn between(runner: &mut Runner) -> Result<()> {
+    grid(runner, &WORKLOADS, &[64, 100, 1000], contenders)?;
+    let ratios = [Against::WholeJob, Against::All].map(Target::against);
+    runner.report(
+        "Push and pop at 64 to 1,000 entries",
+        "ns per call.",
+        &ratios,
     );
-    let target = Target {
-        against: Against::WholeJob,
-        mean: Some(2.0),
-        each: None,
-    };
-    thirty_cells(runner, "Push and pop on AVX2", whole_job, &[target])
+    Ok(())
 }
 
-pub fn portable(runner: &mut Runner) -> Result<()> {
-    require_level(runner, "portable")?;
-    let target = Target {
-        against: Against::WholeJob,
-        mean: None,
-        each: Some(1.0),
+pub fn new_queue(runner: &mut Runner) -> Result<()> {
+    let size = runner.options.largest(500_000);
+    let plan = || Plan {
+        setup: Vec::new(),
+        timed: script(Shape::Pushes, size, uniform()),
+        calls: size,
     };
-    thirty_cells(
-        runner,
-        "Push and pop on the portable path",
-        |rival, _| rival.name == ABSL,
-        &[target],
-    )
+    runner.races_baseline = true;
+    cell(runner, ("fill", Ends::Best, size), plan, contenders)?;
+    let targets = [
+        Target::against(Against::WholeJob),
+        Target::against(Against::Baseline).each(2.0),
+    ];
+    let method = "ns per push, in a process that has yet to touch the memory.";
+    runner.report("Filling a new queue", method, &targets);
+    Ok(())
 }
 
 pub fn lifetime(runner: &mut Runner) -> Result<()> {
@@ -175,11 +167,7 @@ pub fn lifetime(runner: &mut Runner) -> Result<()> {
     cell(runner, ("lifetime", Ends::Both, SIZE), plan, |rival, _| {
         rival.name == ABSL
     })?;
-    let target = Target {
-        against: Against::WholeJob,
-        mean: None,
-        each: Some(1.5),
-    };
+    let target = Target::against(Against::Named(ABSL)).each(1.5);
     runner.report(
         "Short-lived queues",
         "ns to create a queue, push 16, pop 16 and free it.",

@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 
-use super::features::TARGET;
 use crate::inputs::{MIDDLE, SPAN, STRETCH, draw, drifting, uniform};
 use crate::jobs::Checksum;
 use crate::jobs::threads::{FLOOD_PERIOD, Job, Shared, fill, wake_ups};
@@ -99,11 +98,9 @@ impl Test for Throughput {
 
 pub fn throughput(runner: &mut Runner) -> Result<()> {
     runner.statistic = Statistic::Median;
+    runner.races_baseline = true;
     for (workload, job) in JOBS {
-        for size in SIZES
-            .into_iter()
-            .filter(|&size| runner.options.selects(workload, size))
-        {
+        for size in runner.options.sizes_of(workload, &SIZES) {
             let test = &Throughput::new(job, size);
             let capacity = job.capacity(size);
             let mut rivals = locked_rivals(test, size, capacity);
@@ -122,7 +119,11 @@ pub fn throughput(runner: &mut Runner) -> Result<()> {
          oneTBB's queue has no bound and cannot sleep: it admits the whole flood, and waits by yielding.",
         std::thread::available_parallelism()?
     );
-    runner.report("Threads", &method, &[TARGET]);
+    let targets = [
+        Target::against(Against::All).mean(2.0).each(1.3),
+        Target::against(Against::Baseline).each(1.0),
+    ];
+    runner.report("Threads", &method, &targets);
     Ok(())
 }
 
@@ -156,11 +157,7 @@ pub fn wake_up(runner: &mut Runner) -> Result<()> {
     runner.report(
         "Wake-ups",
         method,
-        &[Target {
-            against: Against::WholeJob,
-            mean: None,
-            each: Some(1.0),
-        }],
+        &[Target::against(Against::WholeJob).each(1.0)],
     );
     Ok(())
 }

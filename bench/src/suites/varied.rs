@@ -1,12 +1,14 @@
-//! The held-out inputs, against the whole-job rivals.
+//! Inputs other than the plain suite's, against the whole-job rivals.
 
 use anyhow::Result;
 
 use super::plain::{cell, whole_job};
-use crate::inputs::held_out::{
-    CLUSTERS, DISTRIBUTIONS, NEARLY_SORTED, SKEWED, Source, bursts, read_job_log,
-};
+use crate::inputs::held_out::WORKLOADS;
 use crate::inputs::plain::{fill_drain, steady};
+use crate::inputs::uniform;
+use crate::inputs::varied::{
+    CLUSTERS, DISTRIBUTIONS, NEARLY_SORTED, ORDERED, SKEWED, Source, bursts, read_job_log,
+};
 use crate::jobs::plain::Shape;
 use crate::report::Target;
 use crate::results::Against;
@@ -15,6 +17,7 @@ use crate::runner::Runner;
 
 const SIZES: [usize; 3] = [40, 500, 10_000];
 const HUGE: usize = 10_000_000;
+const TARGET: Target = Target::against(Against::WholeJob).mean(2.8).each(1.7);
 
 #[derive(Clone, Copy)]
 enum Calls {
@@ -61,7 +64,7 @@ pub fn run(runner: &mut Runner) -> Result<()> {
             };
             race_each_way(runner, ("job log", repeated))?;
         }
-        None => eprintln!("held-out: skipping the job log; name one with --swf PATH"),
+        None => eprintln!("varied: skipping the job log; name one with --swf PATH"),
     }
     DISTRIBUTIONS
         .into_iter()
@@ -70,7 +73,7 @@ pub fn run(runner: &mut Runner) -> Result<()> {
         cell(
             runner,
             ("bursts", Ends::Both, size),
-            || bursts(size),
+            || bursts(size, uniform()),
             whole_job,
         )?;
     }
@@ -78,11 +81,30 @@ pub fn run(runner: &mut Runner) -> Result<()> {
     race(runner, SKEWED, Calls::FillDrain, HUGE)?;
     race(runner, CLUSTERS, Calls::Overload, HUGE)?;
 
-    let target = Target {
-        against: Against::WholeJob,
-        mean: Some(2.7),
-        each: Some(1.8),
-    };
-    runner.report("Held-out inputs", "ns per call.", &[target]);
+    runner.report("Varied inputs", "ns per call.", &[TARGET]);
+    Ok(())
+}
+
+pub fn ordered(runner: &mut Runner) -> Result<()> {
+    runner.races_baseline = true;
+    ORDERED
+        .into_iter()
+        .try_for_each(|input| race_each_way(runner, input))?;
+    let targets = [
+        Target::against(Against::WholeJob),
+        Target::against(Against::Baseline).each(1.0),
+    ];
+    runner.report("Ordered inputs", "ns per call.", &targets);
+    Ok(())
+}
+
+pub fn held_out(runner: &mut Runner) -> Result<()> {
+    for (name, sizes, plan) in WORKLOADS {
+        for &size in sizes {
+            cell(runner, (name, Ends::Both, size), || plan(size), whole_job)?;
+        }
+    }
+    let method = "ns per call, on inputs that the library was not tuned to.";
+    runner.report("Held-out inputs", method, &[TARGET]);
     Ok(())
 }
