@@ -1,5 +1,6 @@
 /* top_k K: prints the K lines of standard input that start with the lowest integers, ties in input
- * order, as `sort -s -n -k1,1 | head -n K` does. It holds only K lines at a time. */
+ * order, as `sort -s -n -k1,1 | head -n K` does. It holds only K lines at a time, and skips blank
+ * ones. An integer ends at the first byte that is no digit, such as a space or a comma. */
 #define _POSIX_C_SOURCE 200809L
 #include <ctype.h>
 #include <errno.h>
@@ -23,15 +24,42 @@ static int parse_count(const char *text, size_t *count) {
     return isdigit((unsigned char)*text) && !*end && !errno && *count == value;
 }
 
-/* Gives what is wrong with the line, or NULL. */
-static const char *offer(sbpq_queue *best, const char *text, size_t length) {
+/* The length of the UTF-8 no-break space at `text`, which spreadsheets write, or 0. */
+static size_t no_break_space(const char *text) {
+    return !strncmp(text, "\xC2\xA0", 2) ? 2 : !strncmp(text, "\xE2\x80\xAF", 3) ? 3 : 0;
+}
+
+static const char *skip_spaces(const char *text) {
+    while (isspace((unsigned char)*text) || no_break_space(text))
+        text += isspace((unsigned char)*text) ? 1 : no_break_space(text);
+    return text;
+}
+
+/* Gives what is wrong with the number that starts the text, or NULL. */
+static const char *parse_key(const char *text, int64_t *key) {
     char *end;
     errno = 0;
-    int64_t key = strtoll(text, &end, 10);
+    *key = strtoll(text, &end, 10);
     if (end == text) return "does not start with an integer";
     if (errno) return "starts with an integer that does not fit in 64 bits";
     if (end[0] == '.' && isdigit((unsigned char)end[1]))
         return "starts with a decimal fraction, not an integer";
+    if (tolower((unsigned char)end[0]) == 'e' &&
+        isdigit((unsigned char)end[1 + (end[1] == '+' || end[1] == '-')]))
+        return "starts with a number that has an exponent; write out its digits";
+    if (no_break_space(end) && isdigit((unsigned char)end[no_break_space(end)]))
+        return "starts with digits in groups; take out the spaces between them";
+    return NULL;
+}
+
+/* Gives what is wrong with the line, or NULL. */
+static const char *offer(sbpq_queue *best, const char *text, size_t length) {
+    if (!strncmp(text, "\xEF\xBB\xBF", 3)) text += 3, length -= 3; /* a byte order mark */
+    const char *start = skip_spaces(text);
+    if (start >= text + length) return NULL;
+    int64_t key;
+    const char *problem = parse_key(start, &key);
+    if (problem) return problem;
     /* Such a file would arrive here as one line, and be printed unsorted. */
     if (text[length] != '\n' && memchr(text, '\r', length - 1))
         return "has carriage returns but no newline; convert them with tr '\\r' '\\n'";

@@ -116,6 +116,18 @@ fn top_k_keeps_lines_as_they_are() {
     assert_eq!(top_k.output(&["9"], b""), "");
 }
 
+#[test]
+fn top_k_skips_blank_lines_and_a_byte_order_mark() {
+    let top_k = example("top_k");
+    for blank in ["", "   ", "\t", "\r", " \r", "\u{a0} ", "\u{feff}"] {
+        let input = format!("{blank}\n3 eggs\n{blank}\n1 a\n2 b\n{blank}\n{blank}");
+        let printed = top_k.output(&["9"], input.as_bytes());
+        assert_eq!(printed, "1 a\n2 b\n3 eggs\n", "{blank:?}");
+    }
+    let marked = "\u{feff}2 b\n1 a\n";
+    assert_eq!(top_k.output(&["9"], marked.as_bytes()), "1 a\n2 b\n");
+}
+
 /// Gives the message of a run that must fail with `code` and print no result.
 fn complaint(program: &Program, arguments: &[&str], input: &str, code: i32) -> String {
     let outcome = program.run(&LEVELS[0], arguments, input.as_bytes());
@@ -132,15 +144,21 @@ fn complaint(program: &Program, arguments: &[&str], input: &str, code: i32) -> S
 fn top_k_names_a_bad_line() {
     let top_k = example("top_k");
     let too_big = "starts with an integer that does not fit in 64 bits";
+    let exponent = "starts with a number that has an exponent; write out its digits";
+    let groups = "starts with digits in groups; take out the spaces between them";
     for (line, problem) in [
         ("five", "does not start with an integer"),
-        ("", "does not start with an integer"),
+        ("\0", "does not start with an integer"),
+        ("1e3", exponent),
+        ("1E-3", exponent),
+        ("1\u{a0}200", groups),
+        ("1\u{202f}200", groups),
         ("- 5", "does not start with an integer"),
         ("1.5", "starts with a decimal fraction, not an integer"),
         ("9223372036854775808", too_big),
         ("-9223372036854775809", too_big),
     ] {
-        let message = complaint(&top_k, &["0"], &format!("1\n2\n{line}\n4\n"), 1);
+        let message = complaint(&top_k, &["0"], &format!("1\n\n{line}\n4\n"), 1);
         assert_eq!(message, format!("top_k: line 3 {problem}\n"));
     }
 }
