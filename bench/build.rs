@@ -18,7 +18,9 @@ fn main() {
             "cpp/plain.cpp",
             "cpp/features.cpp",
             "cpp/bulk.cpp",
+            "cpp/map.cpp",
             "cpp/tbb.cpp",
+            "cpp/top_k.cpp",
         ])
         .compile("rivals");
     println!("cargo::rustc-link-lib=tbb");

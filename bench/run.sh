@@ -6,12 +6,14 @@ bench=$(cd "$(dirname "$0")" && pwd)
 root=$(dirname "$bench")
 export SBPQ_RESULTS=${SBPQ_RESULTS:-$bench/results.json}
 export SBPQ_RECORD=${SBPQ_RECORD:-$bench/RESULTS.md}
+export SBPQ_CHART=${SBPQ_CHART:-$root/docs/chart.svg}
 
 # plain@avx2 goes first, because plain also counts its rivals.
 whole_run=(
     machine plain@avx2 plain chart plain@portable between ordered varied varied@avx2 held-out held-out@avx2
     ids ids@avx2 timeouts timeouts@avx2 tenants tenants@avx2 heavy new-queue
-    refusal bulk lifetime threads wake-up memory latency growth
+    expiry keys fair top-k refusal bulk lifetime rust-api
+    threads wake-up due waiters one-core beside-batch memory latency growth
 )
 
 suites=()
@@ -36,10 +38,17 @@ run_for() {
         --target-dir "$bench/target/$1" -- "${@:2}"
 }
 
+# Built as a dependent crate would be, on the library's own versions of its dependencies.
+build_rust_api() {
+    cp "$root/Cargo.lock" "$bench/rust_api/"
+    export SBPQ_RUST_API=$bench/target/rust_api/release/libsbpq_bench_rust_api.so
+    (cd "$root" && cargo build -q --release --manifest-path bench/rust_api/Cargo.toml --target-dir bench/target/rust_api)
+}
+
 # record TITLE COMMAND...: the command's Markdown becomes a section of the results, if it succeeds.
 record() {
     local markdown
-    markdown=$("${@:2}")
+    markdown=$("${@:2}") || return
     printf '## %s\n\n%s\n\n' "$1" "$markdown"
     run_for native --import "$1" <<<"$markdown"
 }
@@ -53,12 +62,28 @@ describe_machine() {
         grep -E '^(brie-tree|dary_heap|min-max-heap|priority-queue|quickheap) ' | paste -sd, | sed 's/,/, /g; s/^/- /'
 }
 
-for suite in "${suites[@]}"; do
+run_suite() {
+    local suite=$1
+    shift
+    [[ $suite != build && $suite != rust-api* ]] || build_rust_api || return
     case $suite in
-    build) for cpu in native x86-64-v3; do run_for $cpu --help >/dev/null; done ;;
+    build) run_for native --help >/dev/null && run_for x86-64-v3 --help >/dev/null ;;
     machine) record Machine describe_machine ;;
+    cpp) record C++ "$bench/cpp_wrapper/run.sh" ;;
+    go) record Go make -sC "$root/bindings/go" bench ;;
+    python) record Python "${PYTHON:-python3}" "$root/bindings/python/benchmark.py" ;;
     *@avx2) run_for x86-64-v3 "${suite%@*}" --level avx2 "$@" ;;
     *@*) run_for native "${suite%@*}" --level "${suite#*@}" "$@" ;;
     *) run_for native "$suite" "$@" ;;
     esac
+}
+
+# One failure does not waste the rest of a long run.
+failed=()
+for suite in "${suites[@]}"; do
+    run_suite "$suite" "$@" || failed+=("$suite")
 done
+if [ ${#failed[@]} != 0 ]; then
+    echo "failed: ${failed[*]}" >&2
+    exit 1
+fi

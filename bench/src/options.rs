@@ -21,6 +21,9 @@ pub struct Options {
     /// The shared library of version 0.1, for the targets that are relative to it
     #[arg(long, env = "SBPQ_BASELINE", value_name = "PATH")]
     pub baseline: Option<PathBuf>,
+    /// The shared object that rust_api/ builds, for the rust-api suite
+    #[arg(long, env = "SBPQ_RUST_API", value_name = "PATH")]
+    pub rust_api: Option<PathBuf>,
     /// Holds the library to these vector instructions [default: the best that the CPU has]
     #[arg(long)]
     pub level: Option<Level>,
@@ -60,7 +63,12 @@ pub struct Options {
     #[arg(long, value_name = "PATH")]
     pub swf: Option<PathBuf>,
     /// Where the chart goes
-    #[arg(long, value_name = "PATH", default_value = "docs/chart.svg")]
+    #[arg(
+        long,
+        env = "SBPQ_CHART",
+        value_name = "PATH",
+        default_value = "docs/chart.svg"
+    )]
     pub chart: PathBuf,
 }
 
@@ -86,16 +94,34 @@ pub enum Suite {
     Heavy,
     /// Filling a new queue, page faults included
     NewQueue,
+    /// Entries that expire on a manual clock
+    Expiry,
+    /// Insert or improve by key
+    Keys,
+    /// Fair pops and fair evictions
+    Fair,
+    /// The lowest floats of a batch, against Faiss's heap and nth_element
+    TopK,
     /// Batches that are nearly all refused, against reading the array
     Refusal,
     /// Calls that touch many entries
     Bulk,
     /// Create, push 16, pop 16, free
     Lifetime,
+    /// sbpq::Queue beside the C calls and BinaryHeap
+    RustApi,
     /// Throughput of a shared queue
     Threads,
     /// From a push to the return of a sleeping consumer
     WakeUp,
+    /// How late a consumer that waits for a timer returns
+    Due,
+    /// The cost of an entry with 1, 100 and 1,000 threads waiting to push
+    Waiters,
+    /// Ping-pong between two threads on one core
+    OneCore,
+    /// A single push beside a thread that loops over batches
+    BesideBatch,
     /// Bytes per entry, small queue and tenant, and the two heaps' dead nodes
     Memory,
     /// Percentiles of single calls

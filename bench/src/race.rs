@@ -24,6 +24,17 @@ impl Trial {
         }
     }
 
+    /// The median of some timings, with their number as the digest.
+    pub fn median_of(mut nanoseconds: Vec<f64>) -> Self {
+        Self {
+            checksum: Checksum {
+                outcomes: nanoseconds.len() as u64,
+                ..Checksum::default()
+            },
+            nanoseconds: quantile(&mut nanoseconds, 0.5),
+        }
+    }
+
     /// Adds the digest of untimed calls.
     pub fn and(self, untimed: Checksum) -> Self {
         Self {

@@ -32,7 +32,17 @@ pub struct Figure {
     pub name: String,
     pub role: Role,
     pub nanoseconds: f64,
+    #[serde(with = "SavedChecksum")]
     pub checksum: Checksum,
+}
+
+/// Stands here so that `rust_api/` can share `jobs` without serde.
+#[derive(Deserialize, Serialize)]
+#[serde(remote = "Checksum")]
+struct SavedChecksum {
+    priorities: u64,
+    payloads: u64,
+    outcomes: u64,
 }
 
 #[derive(Clone, Copy, PartialEq)]

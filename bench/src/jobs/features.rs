@@ -1,5 +1,5 @@
-//! Jobs with ids, tenants or weights, replayed from a list of calls. `cpp/features.cpp` has the
-//! same loops.
+//! Jobs with ids, tenants, weights, lifetimes or keys, replayed from a list of calls.
+//! `cpp/features.cpp` has the same loops.
 
 use super::{Checksum, Item};
 
@@ -16,7 +16,7 @@ pub enum Verb {
 #[derive(Clone, Copy)]
 pub struct Call {
     pub priority: u64,
-    /// The slot that keeps the entry's id, or its tenant, or its weight.
+    /// The slot that keeps the entry's id, or else its tag.
     pub operand: u32,
     pub verb: Verb,
 }
@@ -28,15 +28,21 @@ pub enum Feature {
     QuotaRefuses,
     QuotaEvicts,
     Weights,
+    /// The tag is a lifetime, on a manual clock that moves by one before each pop.
+    Expiry,
+    /// The tag stands for a key, whose entry is replaced by a better one.
+    Keys,
+    /// Fair pops and fair evictions. The tag is a tenant.
+    Fair,
 }
 
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Limits {
     pub feature: Feature,
-    /// The number of id slots, or the capacity under a quota.
+    /// The number of id slots, or the capacity that tenants share.
     pub size: usize,
-    /// The quota or the maximum weight.
+    /// The quota, the maximum weight, or the number of tenants that take turns.
     pub limit: u64,
 }
 
@@ -45,6 +51,13 @@ pub mod outcome {
     pub const ADMITTED: u64 = 0;
     pub const FULL: u64 = 1;
     pub const OVER_QUOTA: u64 = 3;
+    pub const DUPLICATE: u64 = 7;
+}
+
+/// Spreads tags over 64 bits, as the hashes of names would be.
+#[inline(always)]
+pub fn key_of(tag: u64) -> u64 {
+    tag.wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29)
 }
 
 /// A queue whose entries can be cancelled and moved.
@@ -57,7 +70,7 @@ pub trait Addressable {
     fn reprioritize(&mut self, id: &mut Self::Id, priority: u64);
 }
 
-/// A queue that admits by a tag: a tenant or a weight.
+/// A queue that admits by a tag, whose meaning the [`Feature`] gives.
 pub trait Admission {
     /// One of [`outcome`].
     fn offer(&mut self, priority: u64, payload: u64, tag: u64) -> u64;

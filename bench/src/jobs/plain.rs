@@ -1,6 +1,6 @@
 //! The plain job: push and pop on a bounded queue. `cpp/plain.cpp` has the same loops.
 
-use super::{Checksum, Item};
+use super::{Checksum, Item, Span};
 
 pub trait Queue: Sized {
     /// A new, empty queue of the same capacity.
@@ -50,6 +50,40 @@ pub struct Script {
     pub batch_payloads: Vec<u64>,
 }
 
+/// A script in a layout that C++ and other shared objects can read.
+#[repr(C)]
+pub struct View<'a> {
+    shape: Shape,
+    priorities: Span<'a, u64>,
+    bursts: Span<'a, Burst>,
+    batch_payloads: Span<'a, u64>,
+}
+
+impl Script {
+    pub fn view(&self) -> View<'_> {
+        View {
+            shape: self.shape,
+            priorities: Span::of(&self.priorities),
+            bursts: Span::of(&self.bursts),
+            batch_payloads: Span::of(&self.batch_payloads),
+        }
+    }
+}
+
+impl View<'_> {
+    pub fn play_on(&self, queue: &mut impl Queue) -> Checksum {
+        let priorities = self.priorities.get();
+        match self.shape {
+            Shape::Bursts => bursts(queue, priorities, self.bursts.get()),
+            Shape::Hold => hold(queue, priorities),
+            Shape::Pushes => pushes(queue, priorities),
+            Shape::Overload => overload(queue, priorities),
+            Shape::Batches => batches(queue, priorities, self.batch_payloads.get()),
+            Shape::Lifetimes => lifetimes(queue, priorities, self.bursts.get()),
+        }
+    }
+}
+
 /// A queue behind one virtual call for a whole script, inside which its own calls are inlined.
 pub trait Player {
     fn play(&mut self, script: &Script) -> Checksum;
@@ -59,15 +93,7 @@ pub trait Player {
 
 impl<Q: Queue> Player for Q {
     fn play(&mut self, script: &Script) -> Checksum {
-        let priorities = &script.priorities;
-        match script.shape {
-            Shape::Bursts => bursts(self, script),
-            Shape::Hold => hold(self, priorities),
-            Shape::Pushes => pushes(self, priorities),
-            Shape::Overload => overload(self, priorities),
-            Shape::Batches => batches(self, priorities, &script.batch_payloads),
-            Shape::Lifetimes => lifetimes(self, script),
-        }
+        script.view().play_on(self)
     }
 
     fn push_one(&mut self, priority: u64, payload: u64) -> bool {
@@ -97,15 +123,10 @@ fn pop_into(queue: &mut impl Queue, sum: &mut Checksum, most: usize) {
 // Each loop is a function of its own, so that it gets all the registers and shows in a profile.
 
 #[inline(never)]
-fn bursts(queue: &mut impl Queue, script: &Script) -> Checksum {
+fn bursts(queue: &mut impl Queue, priorities: &[u64], bursts: &[Burst]) -> Checksum {
     let (mut sum, mut next) = (Checksum::default(), 0);
-    for burst in &script.bursts {
-        push_each(
-            queue,
-            &mut sum,
-            &script.priorities[next..][..burst.pushes],
-            next,
-        );
+    for burst in bursts {
+        push_each(queue, &mut sum, &priorities[next..][..burst.pushes], next);
         pop_into(queue, &mut sum, burst.pops);
         next += burst.pushes;
     }
@@ -152,14 +173,14 @@ fn batches(queue: &mut impl Queue, priorities: &[u64], payloads: &[u64]) -> Chec
 }
 
 #[inline(never)]
-fn lifetimes(model: &impl Queue, script: &Script) -> Checksum {
+fn lifetimes(model: &impl Queue, priorities: &[u64], bursts: &[Burst]) -> Checksum {
     let (mut sum, mut next) = (Checksum::default(), 0);
-    for burst in &script.bursts {
+    for burst in bursts {
         let mut queue = model.another();
         push_each(
             &mut queue,
             &mut sum,
-            &script.priorities[next..][..burst.pushes],
+            &priorities[next..][..burst.pushes],
             next,
         );
         pop_into(&mut queue, &mut sum, burst.pops);

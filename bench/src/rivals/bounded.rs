@@ -126,3 +126,9 @@ impl Sequencer {
 pub fn priority_of(key: u128) -> u64 {
     (key >> 64) as u64
 }
+
+/// The key with the same sequence at another priority.
+#[inline(always)]
+pub fn with_priority(key: u128, priority: u64) -> u128 {
+    u128::from(priority) << 64 | u128::from(key as u64)
+}

@@ -4,36 +4,26 @@
 //! when dropped, and every other pointer is borrowed for the call.
 
 use std::ffi::c_void;
-use std::marker::PhantomData;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::yield_now;
 
 use crate::jobs::bulk::{Bulk, Entry};
 use crate::jobs::features::{Call, Limits, Replayer};
-use crate::jobs::plain::{Burst, Player, Script, Shape};
+use crate::jobs::plain::{Player, Script, View};
 use crate::jobs::threads::{BATCH, Shared};
-use crate::jobs::{Checksum, Item};
+use crate::jobs::{Checksum, Item, Span};
+use crate::results::Role;
 
 #[repr(transparent)]
 #[derive(Clone, Copy)]
 struct Handle(*mut c_void);
-
-#[repr(C)]
-struct Span<'a, T>(*const T, usize, PhantomData<&'a T>);
-
-fn span<T>(slice: &[T]) -> Span<'_, T> {
-    Span(slice.as_ptr(), slice.len(), PhantomData)
-}
-
-#[repr(C)]
-struct RawScript<'a>(Shape, Span<'a, u64>, Span<'a, Burst>, Span<'a, u64>);
 
 unsafe extern "C" {
     safe fn plain_absl(capacity: usize) -> Handle;
     safe fn plain_std(capacity: usize) -> Handle;
     safe fn plain_push(queue: Handle, priority: u64, payload: u64) -> bool;
     safe fn plain_pop(queue: Handle, out: &mut Item) -> bool;
-    safe fn plain_play(queue: Handle, script: &RawScript, sum: &mut Checksum);
+    safe fn plain_play(queue: Handle, script: &View, sum: &mut Checksum);
     safe fn plain_free(queue: Handle);
 
     safe fn features_absl(limits: Limits) -> Handle;
@@ -48,6 +38,10 @@ unsafe extern "C" {
     safe fn bulk_clear(tree: Handle);
     safe fn bulk_shrink(tree: Handle, capacity: usize);
     safe fn bulk_free(tree: Handle);
+
+    safe fn top_k_faiss(numbers: Span<f32>, length: usize, k: usize, sum: &mut Checksum);
+    safe fn top_k_nth_element(numbers: Span<f32>, length: usize, k: usize, sum: &mut Checksum);
+    safe fn top_k_reservoir(numbers: Span<f32>, length: usize, k: usize, sum: &mut Checksum);
 
     safe fn tbb_new() -> Handle;
     safe fn tbb_push(queue: Handle, priority: u64, payload: u64);
@@ -86,15 +80,8 @@ pub fn multimap_player(capacity: usize) -> Box<dyn Player> {
 
 impl Player for Plain {
     fn play(&mut self, script: &Script) -> Checksum {
-        let Script {
-            shape,
-            priorities,
-            bursts,
-            batch_payloads,
-        } = script;
-        let script = RawScript(*shape, span(priorities), span(bursts), span(batch_payloads));
         let mut sum = Checksum::default();
-        plain_play(self.0.handle, &script, &mut sum);
+        plain_play(self.0.handle, &script.view(), &mut sum);
         sum
     }
 
@@ -127,7 +114,7 @@ pub fn multimap_replayer(limits: Limits) -> Box<dyn Replayer> {
 impl Replayer for Features {
     fn replay(&mut self, calls: &[Call]) -> Checksum {
         let mut sum = Checksum::default();
-        features_replay(self.0.handle, span(calls), &mut sum);
+        features_replay(self.0.handle, Span::of(calls), &mut sum);
         sum
     }
 }
@@ -137,7 +124,7 @@ struct AbslBulk(Owned);
 /// A tree of these priorities, each with its index as the payload.
 pub fn absl_bulk(priorities: &[u64]) -> Box<dyn Bulk> {
     Box::new(AbslBulk(Owned {
-        handle: bulk_new(span(priorities)),
+        handle: bulk_new(Span::of(priorities)),
         free: bulk_free,
     }))
 }
@@ -162,6 +149,22 @@ impl Bulk for AbslBulk {
     fn shrink(&mut self, capacity: usize) {
         bulk_shrink(self.0.handle, capacity);
     }
+}
+
+type Selector = extern "C" fn(Span<f32>, usize, usize, &mut Checksum);
+
+pub const TOP_K: [(&str, Role, Selector); 3] = [
+    ("Faiss's heap", Role::WholeJob, top_k_faiss),
+    ("nth_element", Role::WholeJob, top_k_nth_element),
+    ("reservoir", Role::Specialist, top_k_reservoir),
+];
+
+/// Digests the positions of the lowest `k` of each `length` numbers.
+pub fn select(selector: Selector, numbers: &[f32], length: usize, k: usize) -> Checksum {
+    assert!((1..=length).contains(&k) && numbers.len().is_multiple_of(length));
+    let mut sum = Checksum::default();
+    selector(Span::of(numbers), length, k, &mut sum);
+    sum
 }
 
 /// oneTBB's queue has no bound and cannot block, so it never evicts, and it waits by yielding.

@@ -11,10 +11,11 @@ use crate::jobs::Item;
 use crate::jobs::features::outcome::{ADMITTED, FULL, OVER_QUOTA};
 use crate::jobs::features::{Addressable, Admission, ById, Feature, Limits, Replayer};
 
+#[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub struct Tagged {
-    payload: u64,
-    tag: u64,
+    pub payload: u64,
+    pub tag: u64,
 }
 
 /// Builds a job on one kind of tree, keyed by sequence only where entries must leave its middle.
@@ -30,6 +31,9 @@ where
         Feature::QuotaRefuses => Box::new(Rules::<Plain, Counts>::new(limits)),
         Feature::QuotaEvicts => Box::new(Rules::<ByKey, OwnOrders<Own>>::new(limits)),
         Feature::Weights => Box::new(Rules::<Plain, HeldWeight>::new(limits)),
+        Feature::Expiry | Feature::Keys | Feature::Fair => {
+            unreachable!("these are built on `maps`")
+        }
     }
 }
 

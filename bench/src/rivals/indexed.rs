@@ -201,6 +201,11 @@ impl<V: Copy> Indexed<V> {
     }
 
     #[inline(always)]
+    pub fn value_mut(&mut self, handle: u32) -> &mut V {
+        &mut self.records.values[handle as usize].1
+    }
+
+    #[inline(always)]
     pub fn move_to(&mut self, handle: u32, priority: u64) {
         let position = self.records.values[handle as usize].0;
         let node = self.sequencer.node(priority, handle.into());

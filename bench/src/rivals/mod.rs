@@ -1,11 +1,16 @@
 //! The rivals, and the list of those that can do the plain job.
 
+pub mod alarm;
 pub mod bounded;
 pub mod cpp;
+pub mod expiry;
+pub mod fair;
 pub mod features;
 pub mod heaps;
 pub mod indexed;
+pub mod keys;
 pub mod locked;
+pub mod maps;
 pub mod textbook;
 pub mod trees;
 
@@ -27,6 +32,7 @@ pub const BTREE_MAP: &str = "BTreeMap";
 pub const MIN_MAX: &str = "min-max-heap";
 pub const TWO_HEAPS: &str = "two heaps";
 pub const LINEAR_SCAN: &str = "linear scan";
+pub const BINARY_HEAP: &str = "binary heap";
 pub const QUICKHEAP: &str = "quickheap";
 pub const INDEXED_HEAP: &str = "indexed heap";
 pub const INTRUSIVE_HEAP: &str = "intrusive heap";
@@ -84,9 +90,9 @@ pub const PLAIN: &[Rival] = &[
     rival(TWO_HEAPS, Ends::Both, bounded::<TwoHeaps>),
     rival(LINEAR_SCAN, Ends::Both, bounded::<LinearScan>),
     rival(QUICKHEAP, Ends::Best, unbounded::<QuickMin>),
-    rival("binary heap", Ends::Best, unbounded::<BinaryMin>),
+    rival(BINARY_HEAP, Ends::Best, unbounded::<BinaryMin>),
     rival("4-ary heap", Ends::Best, unbounded::<QuaternaryMin>),
     rival(QUICKHEAP, Ends::Worst, bounded::<QuickMax>),
-    rival("binary heap", Ends::Worst, bounded::<BinaryMax>),
+    rival(BINARY_HEAP, Ends::Worst, bounded::<BinaryMax>),
     rival("4-ary heap", Ends::Worst, bounded::<QuaternaryMax>),
 ];

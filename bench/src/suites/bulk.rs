@@ -1,6 +1,4 @@
-//! Calls on many entries: refused batches beside a plain read, and the others beside absl.
-
-use std::hint::black_box;
+//! Calls on many entries, beside absl.
 
 use anyhow::Result;
 
@@ -29,7 +27,6 @@ fn full_queue(api: &'static Api, priorities: &[u64]) -> Sbpq {
     queue.push_array(
         priorities,
         &(0..priorities.len() as u64).collect::<Vec<_>>(),
-        None,
     );
     queue
 }
@@ -115,53 +112,5 @@ pub fn run(runner: &mut Runner) -> Result<()> {
             Some(growth < limit),
         );
     }
-    Ok(())
-}
-
-/// Gives the sum of the array, with the widest loads that this CPU has.
-#[inline(never)]
-fn read(priorities: &[u64]) -> u64 {
-    priorities
-        .iter()
-        .fold(0, |sum, &priority| sum.wrapping_add(priority))
-}
-
-pub fn refusal(runner: &mut Runner) -> Result<()> {
-    const CAPACITY: usize = 100;
-    const ITEMS: usize = 1 << 24;
-    for size in [4096, 1 << 18, ITEMS]
-        .into_iter()
-        .filter(|&size| runner.options.selects("push_many", size))
-    {
-        let mut rng = rng();
-        let (priorities, payloads) = (&draw(size, || rng.u64(..)), &vec![0; size]);
-        // Once the queue holds the best of an array it refuses the rest, so it starts with entries
-        // that about one item in 100,000 beats.
-        let held = &draw(CAPACITY, || rng.u64(..u64::MAX / 100_000));
-        let passes = |pass: &dyn Fn()| {
-            pass();
-            Trial::time(ITEMS, || {
-                (0..ITEMS / size).for_each(|_| pass());
-                Checksum::default()
-            })
-        };
-        let library = |api| {
-            let queue = full_queue(api, held);
-            passes(&|| queue.push_array(priorities, payloads, None))
-        };
-        let reading = || passes(&|| _ = black_box(read(black_box(priorities))));
-        runner.cell(
-            ("push_many", size),
-            library,
-            vec![Contestant::new("reading", Role::WholeJob, reading)],
-        )?;
-    }
-    let method = "ns per item of an array of the given size, offered again and again to a full queue of 100 that \
-                  refuses nearly all, beside summing the array. Within 1.25x of that is a ratio of 0.8.";
-    runner.report(
-        "Refused batches",
-        method,
-        &[Target::against(Against::WholeJob).each(0.8)],
-    );
     Ok(())
 }

@@ -1,15 +1,21 @@
-//! Ids, tenants and weights, beside the same job built on each rival.
+//! Ids, tenants, weights, expiry, keys and fair sharing, beside the same job built on each rival.
 
 use anyhow::Result;
 
-use crate::inputs::features::{HEAVY, IDS, Replay, TENANTS, TIMEOUTS, Workload};
+use crate::inputs::features::{
+    EXPIRY, FAIR, HEAVY, IDS, KEYS, Replay, TENANTS, TIMEOUTS, Workload,
+};
 use crate::jobs::features::{ById, Limits, Replayer};
 use crate::library::Sbpq;
 use crate::race::{Contestant, Trial};
 use crate::report::Target;
 use crate::results::{Against, Role};
+use crate::rivals::expiry::{TwoIndexedHeaps, TwoTrees};
+use crate::rivals::fair::Fair;
 use crate::rivals::features::{HashedHeap, on_trees};
 use crate::rivals::indexed::{Indexed, Intrusive};
+use crate::rivals::keys::{KeyedCrate, KeyedHeap, KeyedTree};
+use crate::rivals::maps::{AbslMap, BrieMap, StdMap};
 use crate::rivals::trees::{Brie, KeyedBrie, StdTree};
 use crate::rivals::{
     ABSL, BRIE, BTREE_MAP, INDEXED_HEAP, INTRUSIVE_HEAP, MULTIMAP, PRIORITY_QUEUE, cpp,
@@ -151,5 +157,62 @@ pub fn heavy(runner: &mut Runner) -> Result<()> {
     let method = "ns for one refusal and the 16 pops and pushes that follow it. The entries that are \
                   worse than the heavy one, nine in ten, are not quite enough. The first refusal is not timed.";
     runner.report("A heavy push beside light entries", method, &targets);
+    Ok(())
+}
+
+fn empty<Q: Replayer + Default + 'static>(_: Limits) -> Box<dyn Replayer> {
+    Box::new(Q::default())
+}
+
+pub fn expiry(runner: &mut Runner) -> Result<()> {
+    let rivals: [Rival; 4] = [
+        (BRIE, empty::<TwoTrees<BrieMap>>),
+        (ABSL, empty::<TwoTrees<AbslMap>>),
+        (BTREE_MAP, empty::<TwoTrees<StdMap>>),
+        (INDEXED_HEAP, empty::<TwoIndexedHeaps>),
+    ];
+    grid(runner, &EXPIRY, &SIZES, &rivals)?;
+    let method = "ns per push or pop. A manual clock moves before each pop, and half of the entries expire. \
+                  Each rival is two of its kind, cross-linked.";
+    runner.report(
+        "Expiry",
+        method,
+        &[Target::against(Against::WholeJob).mean(2.0).each(2.0)],
+    );
+    Ok(())
+}
+
+pub fn keys(runner: &mut Runner) -> Result<()> {
+    let rivals: [Rival; 5] = [
+        (BRIE, empty::<KeyedTree<BrieMap>>),
+        (ABSL, empty::<KeyedTree<AbslMap>>),
+        (BTREE_MAP, empty::<KeyedTree<StdMap>>),
+        (PRIORITY_QUEUE, empty::<KeyedCrate>),
+        (INDEXED_HEAP, empty::<KeyedHeap>),
+    ];
+    grid(runner, &KEYS, &SIZES, &rivals)?;
+    let method =
+        "ns per call. Each rival has a hash map beside it. For Dijkstra the size is the graph's.";
+    let target = Target::against(Against::WholeJob).mean(1.7).each(1.2);
+    runner.report("Insert or improve by key", method, &[target]);
+    Ok(())
+}
+
+pub fn fair(runner: &mut Runner) -> Result<()> {
+    let rivals: [Rival; 3] = [
+        (BRIE, |limits| Box::new(Fair::<BrieMap>::new(limits.size))),
+        (ABSL, |limits| Box::new(Fair::<AbslMap>::new(limits.size))),
+        (BTREE_MAP, |limits| {
+            Box::new(Fair::<StdMap>::new(limits.size))
+        }),
+    ];
+    grid(runner, &FAIR, &SIZES, &rivals)?;
+    let method = "ns per call, under overload with both fair flags. Each rival is one tree for each tenant, \
+                  under two indexed heaps of tenants.";
+    runner.report(
+        "Fair sharing",
+        method,
+        &[Target::against(Against::WholeJob).mean(2.0).each(1.2)],
+    );
     Ok(())
 }

@@ -30,10 +30,11 @@ pub fn whole_job(rival: &Rival, size: usize) -> bool {
     rival.ends == Ends::Both && contenders(rival, size)
 }
 
-pub fn trial(queue: &mut dyn Player, plan: &Plan<Script>) -> Trial {
-    let setup = plan.setup.iter().fold(Checksum::default(), |sum, script| {
-        sum.then(queue.play(script))
-    });
+pub fn trial(mut play: impl FnMut(&Script) -> Checksum, plan: &Plan<Script>) -> Trial {
+    let setup = plan
+        .setup
+        .iter()
+        .fold(Checksum::default(), |sum, script| sum.then(play(script)));
     let drain = Script {
         bursts: vec![Burst {
             pushes: 0,
@@ -41,9 +42,16 @@ pub fn trial(queue: &mut dyn Player, plan: &Plan<Script>) -> Trial {
         }],
         ..Script::default()
     };
-    Trial::time(plan.calls, || queue.play(&plan.timed))
+    Trial::time(plan.calls, || play(&plan.timed))
         .and(setup)
-        .and(queue.play(&drain))
+        .and(play(&drain))
+}
+
+pub fn contestant<'a>(rival: &'a Rival, size: usize, plan: &'a Plan<Script>) -> Contestant<'a> {
+    Contestant::new(rival.name, rival.role(), move || {
+        let mut queue = (rival.make)(size);
+        trial(|script| queue.play(script), plan)
+    })
 }
 
 /// Races those of the `entered` rivals that can do the workload.
@@ -60,16 +68,12 @@ pub fn cell(
     let rivals = PLAIN
         .iter()
         .filter(|rival| entered(rival, size) && rival.serves(ends, size));
-    let rivals = rivals.map(|rival| {
-        Contestant::new(rival.name, rival.role(), move || {
-            trial(&mut *(rival.make)(size), plan)
-        })
-    });
-    runner.cell(
-        (name, size),
-        |api| trial(&mut Sbpq::new(api, size), plan),
-        rivals.collect(),
-    )
+    let rivals = rivals.map(|rival| contestant(rival, size, plan));
+    let library = |api| {
+        let mut queue = Sbpq::new(api, size);
+        trial(|script| queue.play(script), plan)
+    };
+    runner.cell((name, size), library, rivals.collect())
 }
 
 pub fn grid(

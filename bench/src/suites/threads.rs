@@ -3,10 +3,9 @@
 use anyhow::Result;
 
 use crate::inputs::{MIDDLE, SPAN, STRETCH, draw, drifting, uniform};
-use crate::jobs::Checksum;
 use crate::jobs::threads::{FLOOD_PERIOD, Job, Shared, fill, wake_ups};
 use crate::library::ThreadSafe;
-use crate::race::{Contestant, Statistic, Trial, quantile};
+use crate::race::{Contestant, Statistic, Trial};
 use crate::report::Target;
 use crate::results::{Against, Role};
 use crate::rivals::bounded::Order;
@@ -131,15 +130,7 @@ struct WakeUp;
 
 impl Test for WakeUp {
     fn on(&self, queue: impl Shared) -> Trial {
-        let mut delays = wake_ups(&queue, 400);
-        let checksum = Checksum {
-            outcomes: delays.len() as u64,
-            ..Checksum::default()
-        };
-        Trial {
-            nanoseconds: quantile(&mut delays, 0.5),
-            checksum,
-        }
+        Trial::median_of(wake_ups(&queue, 400))
     }
 }
 
