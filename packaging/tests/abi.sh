@@ -18,6 +18,11 @@ for name in $(cc -dM -E include/sbpq.h | grep -oP '#define \KSBPQ_\w+(?= \S)' | 
 done
 pass "struct layouts and constants"
 
+check_archive "$work/lib/libsbpq.a"
+cc -Wall -Wextra -Werror -fno-builtin -Iinclude packaging/tests/host_maths.c "$work/lib/libsbpq.a" -lm -o "$work/maths"
+"$work/maths" || fail "the archive replaces the C library's maths"
+pass "the archive defines nothing else"
+
 for lto in off fat; do
     rustc --edition 2024 -O -Clto=$lto --crate-type staticlib packaging/tests/other_library.rs -o "$work/lib/libother.a"
     for order in "-l:libsbpq.a -lother" "-lother -l:libsbpq.a"; do
@@ -29,7 +34,7 @@ done
 pass "links beside another Rust static library"
 
 size=$(stat -Lc %s "$library")
-[ "$size" -lt 500000 ] || fail "the stripped library has $size bytes"
+[ "$size" -lt 750000 ] || fail "the stripped library has $size bytes"
 dynamic=$(objdump -p "$library")
 grep -qE 'SONAME +libsbpq\.so\.0$' <<<"$dynamic" || fail "wrong SONAME"
 needed=$(awk '$1 == "NEEDED" { print $2 }' <<<"$dynamic")

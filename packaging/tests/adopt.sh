@@ -2,14 +2,11 @@
 # Builds and runs the README's C and C++ programs outside the checkout, by every route and with the
 # very commands of docs/install.md.
 source packaging/tests/common.sh
+shopt -s extglob
 
 extract_blocks README.md "$work/readme"
-extract_blocks docs/install.md "$work/manual"
-cp -r "$work/manual" "$work/unused"
+use_manual docs/install.md
 c_programs=("$work"/readme/*.c) cpp_programs=("$work"/readme/*.cpp)
-
-block() { cat "$work/manual/$1" && rm -f "$work/unused/$1"; }
-follow() { bash -e <(block "$1") >"$work/log" 2>&1 || { cat "$work/log"; fail "$1 in $PWD"; }; }
 
 new_project() {
     mkdir "$work/$1"
@@ -76,6 +73,10 @@ rm -rf dist
 follow make-dist.sh
 mkdir "$work/tarball" "$work/zip"
 tar -xzf dist/sbpq-*-linux-*.tar.gz -C "$work/tarball" --strip-components 1
+check_archive "$work/tarball/lib/libsbpq.a"
+check_notices "$work/tarball/share/doc/sbpq/THIRD-PARTY"
+nm -D --defined-only --format=just-symbols "$work/tarball/lib/libsbpq.so" | sort | diff packaging/tests/exports.txt - ||
+    fail "the tarball's exports"
 export SBPQ=$work/tarball
 new_project tarball-pkg-config
 follow pkg-config.sh
@@ -87,16 +88,61 @@ new_project tarball-cmake
 cmake_project find-package.cmake
 check_programs "tarball, find_package"
 
-deb=("$repo"/dist/sbpq_*.deb)
-[[ $(dpkg-deb --field "${deb[0]}" Depends) == *libc6* ]] || fail "the .deb does not depend on libc6"
-dpkg-deb --extract "${deb[0]}" "$work/deb"
-diff -r --no-dereference "$SBPQ" "$work/deb/usr" || fail "the .deb differs from the tarball"
-pass "the .deb holds the tarball's files"
+cd "$work"
+mkdir narrow
+printf '%s\n' 'cmake_minimum_required(VERSION 3.16)' 'project(narrow NONE)' 'set(CMAKE_SIZEOF_VOID_P 4)' \
+    'find_package(sbpq REQUIRED)' >narrow/CMakeLists.txt
+cmake -S narrow -B narrow/build -DCMAKE_PREFIX_PATH="$SBPQ" >log 2>&1 && fail "a 32-bit project finds the package"
+grep -q 'pointers of 8 bytes' log || fail "$(cat log)"
+pass "find_package refuses a 32-bit project"
+
+# These programs are linked against glibc 2.28's own files, and run by its loader.
+glibc=$(echo "$SBPQ_TOOLS"/glibc-2.28/*-conda-linux-gnu/sysroot)
+old_cc=(cc --sysroot="$glibc" -B"$glibc/usr/lib64" -L"$glibc/lib64" -L"$SBPQ_TOOLS/glibc-2.28/lib" -I"$SBPQ/include" "${c_programs[0]}")
+on_old_glibc() { "$glibc/lib64/ld-2.28.so" --library-path "$glibc/lib64:$SBPQ_TOOLS/glibc-2.28/lib:$SBPQ/lib" "$@"; }
+read -ra flags <"$repo/build/native/system-libs.txt"
+"${old_cc[@]}" -L"$SBPQ/lib" -lsbpq -o old_shared
+"${old_cc[@]}" "$SBPQ/lib/libsbpq.a" "${flags[@]}" -o old_static
+for program in old_shared old_static; do
+    on_old_glibc ./$program | diff c.expected - || fail "$program on glibc 2.28"
+done
+pass "tarball on glibc 2.28"
+
+cd "$repo"
+follow make-dist-python.sh
+tar -tzf dist/sbpq-+([0-9.]).tar.gz | grep '/THIRD-PARTY$' >/dev/null || fail "the sdist has no THIRD-PARTY"
+unzip -q dist/sbpq-*-manylinux_2_28_*.whl -d "$work/wheel"
+check_notices "$work"/wheel/sbpq-*.dist-info/licenses/THIRD-PARTY
+use='import os, sbpq; q = sbpq.Queue(1); q.push_many([2, 1], "ab"); print(os.confstr("CS_GNU_LIBC_VERSION"), q.pop())'
+[ "$(PYTHONPATH=$work/wheel on_old_glibc "$SBPQ_TOOLS/glibc-2.28/bin/python" -c "$use")" = "glibc 2.28 (1, 'b')" ] ||
+    fail "the wheel on glibc 2.28"
+pass "sdist, and its wheel on glibc 2.28"
+
+# The maintainer's address is the builder's to give, and these packages close no bug in Debian's tracker.
+lintian --allow-root --fail-on error,warning --suppress-tags-from-file packaging/tests/lintian-tags.txt dist/*.deb
+dpkg-query -W libsbpq0 libsbpq-dev 2>/dev/null | grep -q '[0-9]$' && fail "remove the installed libsbpq packages first"
+as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
+trap 'as_root dpkg --purge libsbpq-dev libsbpq0 >/dev/null 2>&1; rm -rf "$work"' EXIT
+as_root bash -ec "$(block apt.sh)" >"$work/log" 2>&1 || fail "$(cat "$work/log")"
+/sbin/ldconfig -p | grep 'libsbpq\.so\.0 ' >/dev/null || fail "installing did not run ldconfig"
+[ "$(pkg-config --cflags --libs sbpq | xargs)" = -lsbpq ] || fail "pkg-config adds a system folder"
+check_archive "$(cc -print-file-name=libsbpq.a)"
+check_notices <(dpkg-deb --fsys-tarfile dist/libsbpq0_*.deb | tar -xO ./usr/share/doc/libsbpq0/THIRD-PARTY.gz | gunzip)
+new_project debian
+SBPQ='' cmake_project find-package.cmake
+check_programs "Debian packages, installed"
+as_root dpkg --purge libsbpq-dev libsbpq0 >/dev/null
 
 git init -q --bare --initial-branch main "$work/sbpq.git"
 git -C "$work/sbpq.git" fetch -q --update-shallow "$repo" HEAD:main
 new_project fetched
-SBPQ='' cmake_project fetch-content.cmake
+# The remaining builds from source test a route and not the code, so they share what they can and do not optimize.
+export CARGO_PROFILE_RELEASE_OPT_LEVEL=0
+routes=$repo/target/routes
+mkdir -p "$routes" build/_deps/sbpq-build
+ln -s "$routes" build/_deps/sbpq-build/cargo
+CC="env cc" SBPQ='' cmake_project fetch-content.cmake
+check_archive _deps/sbpq-build/libsbpq.a
 check_programs FetchContent
 
 use_wine
@@ -104,6 +150,8 @@ unzip -q "$repo"/dist/sbpq-*-windows-*.zip -d "$work/zip"
 SBPQ=$(echo "$work"/zip/sbpq-*)
 objdump -p "$SBPQ/bin/sbpq.dll" | sed -n '/Name Pointer\] Table/,/^$/s/.*\[ *[0-9]*\] //p' |
     diff "$repo/packaging/tests/exports.txt" - || fail "the DLL's exports changed"
+check_archive "$SBPQ/lib/libsbpq.a" x86_64-w64-mingw32-
+check_notices "$SBPQ/share/doc/sbpq/THIRD-PARTY"
 new_project zip-by-hand
 follow mingw.sh
 cxx=x86_64-w64-mingw32-g++-posix
@@ -119,7 +167,8 @@ CMAKE_TOOLCHAIN_FILE=$PWD/mingw.cmake LDFLAGS=-static cmake_project find-package
 WINEPATH=$SBPQ/bin check_programs "zip under Wine, find_package" wine
 
 cd "$repo"
-DESTDIR=$work/cargo-c CARGO_TARGET_DIR=$repo/target/cargo-c follow cargo-c.sh
+DESTDIR=$work/cargo-c CARGO_TARGET_DIR=$routes follow cargo-c.sh
+check_archive "$work/cargo-c/usr/lib/libsbpq.a"
 diff -r include "$work/cargo-c/usr/include" || fail "cargo-c installs other headers"
 new_project cargo-c-user
 SBPQ=$work/cargo-c/usr
@@ -129,4 +178,20 @@ c++ -std=c++17 main.cpp "${flags[@]}" -Wl,-rpath,"$SBPQ/lib" -o program
 [[ $(objdump -p program) == *libsbpq.so.0$'\n'* ]] || fail "cargo-c gives another SONAME"
 pass cargo-c
 
-rmdir "$work/unused" || fail "docs/install.md has blocks that nothing runs: $(ls "$work/unused")"
+cd "$repo"
+export CARGO_TARGET_DIR=$routes
+cargo package --quiet --allow-dirty --no-verify --package sbpq
+mkdir "$work/crate"
+tar -xzf "$routes/package/sbpq-$(sed -n '0,/^version = /s/^version = "\(.*\)"/\1/p' Cargo.toml).crate" \
+    -C "$work/crate" --strip-components 1
+for source in "path = '$work/crate'" "git = 'file://$work/sbpq.git'"; do
+    user=$work/crate-from-${source%% *}
+    cargo new --quiet --vcs none "$user"
+    echo "sbpq = { $source }" >>"$user/Cargo.toml"
+    cp packaging/tests/crate_user.rs "$user/src/main.rs"
+    cp Cargo.lock "$user"
+    cargo run --quiet --release --manifest-path "$user/Cargo.toml"
+done
+pass "the crate, from its package and from a git URL"
+
+all_followed

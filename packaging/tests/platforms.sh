@@ -49,6 +49,7 @@ aarch64() {
     local compiler=aarch64-linux-gnu-gcc runner=(qemu-aarch64 -L /usr/aarch64-linux-gnu) libraries
     scripts/cross-make.sh aarch64-unknown-linux-gnu -s
     use_shared_library aarch64-unknown-linux-gnu
+    check_archive build/aarch64-unknown-linux-gnu/libsbpq.a aarch64-linux-gnu-
     run_tests "aarch64 under qemu" neon
 }
 
