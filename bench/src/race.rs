@@ -81,13 +81,15 @@ impl Statistic {
     }
 
     /// How far behind the best of its kind a rival may be after so many rounds, and still get another
-    /// trial. A busy neighbour can slow one short trial by nearly 2x, which must not put a contender out.
+    /// trial. A busy neighbour can slow one short trial severalfold, which must not put a contender out.
     fn margin(self, rounds: usize, elapsed: Duration) -> f64 {
+        let short = elapsed < Duration::from_secs(2);
         match (self, rounds) {
             (Self::Median, 1) => f64::INFINITY,
             (Self::Median, _) => 2.0,
-            (Self::Fastest, 1) if elapsed < Duration::from_secs(2) => 2.5,
-            (Self::Fastest, 1 | 2) => 1.4,
+            (Self::Fastest, 1) if short => f64::INFINITY,
+            (Self::Fastest, 2) if short => 2.0,
+            (Self::Fastest, ..=3) => 1.4,
             (Self::Fastest, _) => 1.15,
         }
     }
