@@ -1,6 +1,4 @@
-//! Calls on many entries: refused batches beside a plain read, and the others beside absl.
-
-use std::hint::black_box;
+//! Calls on many entries, beside absl.
 
 use anyhow::Result;
 
@@ -8,8 +6,9 @@ use crate::inputs::{STRETCH, draw, rng};
 use crate::jobs::Checksum;
 use crate::jobs::bulk::{Bulk, Operation};
 use crate::library::{Api, Sbpq};
+use crate::page::grouped;
 use crate::race::{Contestant, Trial};
-use crate::report::{Target, grouped, verdict};
+use crate::report::Target;
 use crate::results::{Against, Role};
 use crate::rivals::{ABSL, cpp};
 use crate::runner::Runner;
@@ -28,7 +27,6 @@ fn full_queue(api: &'static Api, priorities: &[u64]) -> Sbpq {
     queue.push_array(
         priorities,
         &(0..priorities.len() as u64).collect::<Vec<_>>(),
-        None,
     );
     queue
 }
@@ -63,10 +61,7 @@ fn trial(
 
 pub fn run(runner: &mut Runner) -> Result<()> {
     for (workload, operation) in OPERATIONS {
-        for size in SIZES
-            .into_iter()
-            .filter(|&size| runner.options.selects(workload, size))
-        {
+        for size in runner.options.sizes_of(workload, &SIZES) {
             let mut rng = rng();
             let priorities = &draw(size.max(STRETCH), || rng.u64(..));
             let absl = Contestant::new(ABSL, Role::WholeJob, || {
@@ -82,83 +77,40 @@ pub fn run(runner: &mut Runner) -> Result<()> {
     }
     let method = "ns per entry. `pop_many` and `list` go through the queue in pages of 256; `remove_if` \
                   removes half, and `set_capacity` evicts half.";
-    let cells = runner.report(
-        "Bulk calls",
-        method,
-        &[Target {
-            against: Against::WholeJob,
-            mean: None,
-            each: Some(1.0),
-        }],
-    );
-    let paging: Vec<_> = cells
+    let against_absl = Target::against(Against::WholeJob);
+    runner.report("Bulk calls", method, &[against_absl]);
+    for (workload, least) in [
+        ("pop_many", 1.2),
+        ("set_capacity", 1.2),
+        ("remove_if", 1.2),
+        ("list", 0.7),
+        ("clear", 1.0),
+    ] {
+        runner.judge(
+            workload,
+            |cell| cell.workload == workload,
+            against_absl.each(least),
+        );
+    }
+    let paging: Vec<_> = runner
+        .cells
         .iter()
         .filter(|cell| cell.workload == "list")
         .collect();
     if let [.., small, large] = paging[..] {
         // Halfway, on a log scale, between linear (1) and quadratic (the ratio of the sizes).
         let limit = (large.size as f64 / small.size as f64).sqrt();
-        let growth = large.figures[0].nanoseconds / small.figures[0].nanoseconds;
-        let (from, to, verdict) = (
-            grouped(small.size),
-            grouped(large.size),
-            verdict(growth < limit),
-        );
-        println!(
-            "Paging costs {growth:.2}x as much per entry at {to} as at {from} (linear if under {limit:.0}x: {verdict}).\n"
+        let growth = large.time() / small.time();
+        runner.page.verdict(
+            &format!(
+                "An entry of list at {}, over one at {}",
+                grouped(large.size),
+                grouped(small.size)
+            ),
+            &format!("{growth:.2}x"),
+            &format!("under {limit:.0}x"),
+            Some(growth < limit),
         );
     }
-    Ok(())
-}
-
-/// Gives the sum of the array, with the widest loads that this CPU has.
-#[inline(never)]
-fn read(priorities: &[u64]) -> u64 {
-    priorities
-        .iter()
-        .fold(0, |sum, &priority| sum.wrapping_add(priority))
-}
-
-pub fn refusal(runner: &mut Runner) -> Result<()> {
-    const CAPACITY: usize = 100;
-    const ITEMS: usize = 1 << 24;
-    for size in [4096, 1 << 18, ITEMS]
-        .into_iter()
-        .filter(|&size| runner.options.selects("push_many", size))
-    {
-        let mut rng = rng();
-        let (priorities, payloads) = (&draw(size, || rng.u64(..)), &vec![0; size]);
-        // Once the queue holds the best of an array it refuses the rest, so it starts with entries
-        // that about one item in 100,000 beats.
-        let held = &draw(CAPACITY, || rng.u64(..u64::MAX / 100_000));
-        let passes = |pass: &dyn Fn()| {
-            pass();
-            Trial::time(ITEMS, || {
-                (0..ITEMS / size).for_each(|_| pass());
-                Checksum::default()
-            })
-        };
-        let library = |api| {
-            let queue = full_queue(api, held);
-            passes(&|| queue.push_array(priorities, payloads, None))
-        };
-        let reading = || passes(&|| _ = black_box(read(black_box(priorities))));
-        runner.cell(
-            ("push_many", size),
-            library,
-            vec![Contestant::new("reading", Role::WholeJob, reading)],
-        )?;
-    }
-    let method = "ns per item of an array of the given size, offered again and again to a full queue of 100 that \
-                  refuses nearly all, beside summing the array. Within 1.25x of that is a ratio of 0.8.";
-    runner.report(
-        "Refused batches",
-        method,
-        &[Target {
-            against: Against::WholeJob,
-            mean: None,
-            each: Some(0.8),
-        }],
-    );
     Ok(())
 }

@@ -2,12 +2,10 @@
 
 use anyhow::Result;
 
-use super::features::TARGET;
 use crate::inputs::{MIDDLE, SPAN, STRETCH, draw, drifting, uniform};
-use crate::jobs::Checksum;
 use crate::jobs::threads::{FLOOD_PERIOD, Job, Shared, fill, wake_ups};
 use crate::library::ThreadSafe;
-use crate::race::{Contestant, Statistic, Trial, quantile};
+use crate::race::{Contestant, Statistic, Trial};
 use crate::report::Target;
 use crate::results::{Against, Role};
 use crate::rivals::bounded::Order;
@@ -99,11 +97,9 @@ impl Test for Throughput {
 
 pub fn throughput(runner: &mut Runner) -> Result<()> {
     runner.statistic = Statistic::Median;
+    runner.races_baseline = true;
     for (workload, job) in JOBS {
-        for size in SIZES
-            .into_iter()
-            .filter(|&size| runner.options.selects(workload, size))
-        {
+        for size in runner.options.sizes_of(workload, &SIZES) {
             let test = &Throughput::new(job, size);
             let capacity = job.capacity(size);
             let mut rivals = locked_rivals(test, size, capacity);
@@ -122,7 +118,11 @@ pub fn throughput(runner: &mut Runner) -> Result<()> {
          oneTBB's queue has no bound and cannot sleep: it admits the whole flood, and waits by yielding.",
         std::thread::available_parallelism()?
     );
-    runner.report("Threads", &method, &[TARGET]);
+    let targets = [
+        Target::against(Against::All).mean(2.0).each(1.3),
+        Target::against(Against::Baseline).each(1.0),
+    ];
+    runner.report("Threads", &method, &targets);
     Ok(())
 }
 
@@ -130,15 +130,7 @@ struct WakeUp;
 
 impl Test for WakeUp {
     fn on(&self, queue: impl Shared) -> Trial {
-        let mut delays = wake_ups(&queue, 400);
-        let checksum = Checksum {
-            outcomes: delays.len() as u64,
-            ..Checksum::default()
-        };
-        Trial {
-            nanoseconds: quantile(&mut delays, 0.5),
-            checksum,
-        }
+        Trial::median_of(wake_ups(&queue, 400))
     }
 }
 
@@ -156,11 +148,7 @@ pub fn wake_up(runner: &mut Runner) -> Result<()> {
     runner.report(
         "Wake-ups",
         method,
-        &[Target {
-            against: Against::WholeJob,
-            mean: None,
-            each: Some(1.0),
-        }],
+        &[Target::against(Against::WholeJob).each(1.0)],
     );
     Ok(())
 }
