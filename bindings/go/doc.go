@@ -5,9 +5,10 @@
 // does not fit evicts entries, worst first, but only ones that are worse than itself. If that
 // cannot make it fit, it is refused and nothing is evicted.
 //
-// The order and the rules live in the sbpq C library, which cgo finds through pkg-config. Values
+// The order and the rules live in the sbpq C library, so the package needs cgo. Values
 // stay in Go, so they can be of any type, and the queue lets go of each one as it leaves. The
 // garbage collector frees a queue that is no longer reachable, closed or not.
 //
-// Calls on one entry cost O(log n), and allocate nothing unless they block or the queue grows.
+// Calls on one entry cost O(log n), and allocate nothing unless they block, bring a new key,
+// or make the queue grow.
 package sbpq

@@ -58,7 +58,7 @@ func eventuallyCollected(t testing.TB, what string, gone func() bool) {
 func (q *Queue[T]) waiting() int {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return q.poppers.Len() + q.pushers.Len()
+	return q.waiters
 }
 
 // blocked starts a call, and returns once it waits.

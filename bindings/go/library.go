@@ -12,14 +12,19 @@ import (
 var (
 	// ErrFull means that there is no room, and that evicting worse entries would not make enough.
 	ErrFull error = native.Full
-	// ErrOverQuota means that the tenant already has as many entries as it may.
+	// ErrOverQuota means that the tenant already holds as many entries, or as much weight, as it may.
 	ErrOverQuota error = native.OverQuota
-	// ErrClosed means that the queue is closed and, for a pop, also empty.
+	// ErrClosed means that the queue is closed and, for a pop, has nothing left to give now.
 	ErrClosed error = native.Closed
-	// ErrDuplicate means that an entry with this priority and sequence is queued.
+	// ErrDuplicate means that an entry with this key, or with this priority and sequence, is queued
+	// and was not to be replaced.
 	ErrDuplicate error = native.Duplicate
 	// ErrNotFound means that no queued entry has this ID.
 	ErrNotFound error = native.NotFound
+	// ErrExpired means that the deadline of the push has passed.
+	ErrExpired error = native.Expired
+	// ErrTooHeavy means that the next entry alone weighs more than the pop's MaxWeight.
+	ErrTooHeavy error = native.TooHeavy
 	// ErrInvalidArgument means a mistake in the call, or a Queue that did not come from [New].
 	ErrInvalidArgument error = native.InvalidArgument
 	// ErrNoMemory means that the C library could not allocate. The queue goes on working.
@@ -28,6 +33,13 @@ var (
 
 func invalid(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrInvalidArgument, fmt.Sprintf(format, args...))
+}
+
+func flagIf(condition bool, flag uint32) uint32 {
+	if condition {
+		return flag
+	}
+	return 0
 }
 
 func checkSize(name string, size int) error {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 	"weak"
 )
 
@@ -39,6 +40,10 @@ func TestSteadyCallsAllocateNothing(t *testing.T) {
 				q.Reprioritize(id, 2)
 				q.Cancel(id)
 				q.Stats()
+			},
+			"deadlines and due pops": func() {
+				q.PushWith(1, value, PushOptions{Deadline: time.Now().Add(time.Hour)})
+				q.PopDue(ctx)
 			},
 			"waits that need not wait": func() {
 				q.PushContext(ctx, 1, value)
@@ -85,6 +90,32 @@ func TestReserveAndTrim(t *testing.T) {
 	equal(t, values(q), []int{0, 1, 2})
 	equal(t, cap(q.slots.values), 3)
 	equal(t, q.Stats().MemoryBytes < reserved/10, true)
+}
+
+func TestOneSurvivorPinsNoSpike(t *testing.T) {
+	const n = 200_000
+	q := newQueue[int](t, Unbounded)
+	var last ID
+	for i := range n {
+		last, _ = q.PushWith(uint64(i), i, PushOptions{Key: i})
+	}
+	q.PopMany(make([]Entry[int], n-2))
+	q.Trim()
+	equal(t, cap(q.slots.values) <= 16 && q.Stats().MemoryBytes < 4<<20, true)
+	equal(t, values(q), []int{n - 2, n - 1})
+	e, _ := q.Pop()
+	equal(t, e.Value, n-2)
+
+	// The table grows back over the survivor's slot.
+	PushPositions(q, make([]uint32, 2*n), n, BatchOptions{})
+	equal(t, q.Len(), 2*n+1)
+	e, _ = q.Discard(n - 1)
+	equal(t, e.ID == last && e.Value == n-1, true)
+	for i, value := range values(q) {
+		if value != n+i {
+			t.Fatalf("value %d is %d", i, value)
+		}
+	}
 }
 
 func TestCancelledEntriesKeepNoMemory(t *testing.T) {

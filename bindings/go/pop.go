@@ -4,30 +4,36 @@ package sbpq
 
 import (
 	"iter"
-	"math"
 	"slices"
 
 	"sbpq/internal/native"
 )
 
-// Pop removes and returns the best entry, or reports false if the queue is empty.
+// Pop removes and returns the best entry, or with [WithFairPops] the one whose turn it is. It
+// reports false if the queue is empty.
 func (q *Queue[T]) Pop() (entry Entry[T], ok bool) {
 	var found native.Entry
 	q.mu.Lock()
+	q.tick()
 	if ok = q.core.Pop(&found, q.slots.table) == native.OK; ok {
 		q.take(&entry, &found)
 	}
-	q.unlock()
+	q.finish()
 	return entry, ok
 }
 
 // PopWorst removes and returns the worst entry, or reports false if the queue is empty.
-func (q *Queue[T]) PopWorst() (Entry[T], bool) { return q.extract(q.core.PopWorst) }
+func (q *Queue[T]) PopWorst() (Entry[T], bool) {
+	return q.extract(func() (native.Entry, native.Status) {
+		q.tick()
+		return q.core.PopWorst()
+	})
+}
 
 // extract returns the entry that remove takes out, if any. Pop spells this out, for speed.
 func (q *Queue[T]) extract(remove func() (native.Entry, native.Status)) (entry Entry[T], ok bool) {
 	q.mu.Lock()
-	defer q.unlock()
+	defer q.finish()
 	found, status := remove()
 	if ok = status == native.OK; ok {
 		q.take(&entry, &found)
@@ -35,7 +41,8 @@ func (q *Queue[T]) extract(remove func() (native.Entry, native.Status)) (entry E
 	return entry, ok
 }
 
-// Peek returns the best entry and leaves it queued, or reports false if the queue is empty.
+// Peek returns the entry that is next to pop and leaves it queued, or reports false if the queue is
+// empty. Like every call that only reads, it can show an expired entry: see [Queue.Expire].
 func (q *Queue[T]) Peek() (Entry[T], bool) { return q.look(q.core.Peek) }
 
 // PeekWorst returns the worst entry and leaves it queued, or reports false if the queue is empty.
@@ -52,13 +59,66 @@ func (q *Queue[T]) look(find func() (native.Entry, native.Status)) (entry Entry[
 	return entry, ok
 }
 
-// PopMany pops the best entries into out, all at one instant, and returns how many.
-func (q *Queue[T]) PopMany(out []Entry[T]) int { return q.PopUpTo(math.MaxUint64, out) }
+// PopMany pops entries into out as [Queue.Pop] would, all at one instant, and returns how many.
+func (q *Queue[T]) PopMany(out []Entry[T]) int {
+	count, _ := q.PopWith(PopOptions{}, out)
+	return count
+}
 
-// PopUpTo is [Queue.PopMany] for the entries of priority at most limit: the timers that are due.
+// PopOptions limits what a pop takes. The zero value sets no limit.
+type PopOptions struct {
+	// Due reads priorities as times, from [Queue.PriorityAt], and takes only those that have come.
+	Due bool
+	// MaxWeight is the most that the entries may weigh together; 0 means no limit.
+	MaxWeight uint64
+}
+
+// PopWith is [Queue.PopMany] that stops before the first entry that is not due or would pass
+// MaxWeight. If that leaves it with none, it returns [ErrTooHeavy] if the weight is the reason,
+// [ErrClosed] if the queue is closed, and otherwise no error.
+func (q *Queue[T]) PopWith(options PopOptions, out []Entry[T]) (int, error) {
+	q.mu.Lock()
+	q.tickForPop(options)
+	count, status := q.popWith(options, out)
+	q.finish()
+	if status == native.Empty {
+		return 0, nil
+	}
+	return count, status.Err()
+}
+
+func (q *Queue[T]) popWith(options PopOptions, out []Entry[T]) (count int, status native.Status) {
+	budget := options.MaxWeight
+	for count < len(out) {
+		popped, status := q.core.PopWith(flagIf(options.Due, native.Due), budget, q.batchFor(len(out)-count))
+		if count == 0 && status != native.OK {
+			return 0, status
+		}
+		for i := range popped {
+			q.take(&out[count+i], &popped[i])
+		}
+		count += len(popped)
+		if len(popped) < native.BatchSize {
+			break
+		}
+		if budget != 0 {
+			for i := range popped {
+				budget -= uint64(popped[i].Weight)
+			}
+			if budget == 0 {
+				break
+			}
+		}
+	}
+	return count, native.OK
+}
+
+// PopUpTo pops into out, best first and at one instant, entries of priority at most limit, and
+// returns how many.
 func (q *Queue[T]) PopUpTo(limit uint64, out []Entry[T]) int {
 	q.mu.Lock()
-	defer q.unlock()
+	defer q.finish()
+	q.tick()
 	count := 0
 	for {
 		popped := q.core.PopUpTo(limit, q.batchFor(len(out)-count))
@@ -92,11 +152,11 @@ func (q *Queue[T]) List(after *Entry[T], out []Entry[T]) int {
 func (q *Queue[T]) list(after *Entry[T], out []Entry[T]) int {
 	count := 0
 	for {
-		var cursor *native.Key
-		var key native.Key
+		var cursor *native.Place
+		var place native.Place
 		if after != nil {
-			key = native.NewKey(after.Priority, after.Sequence)
-			cursor = &key
+			place = native.NewPlace(after.Priority, after.Sequence, 0)
+			cursor = &place
 		}
 		listed := q.core.List(cursor, q.batchFor(len(out)-count))
 		for i := range listed {

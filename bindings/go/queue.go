@@ -1,12 +1,11 @@
-// The queue itself, its creation, and the step that ends every change.
+// The queue itself, and its creation.
 
 package sbpq
 
 import (
-	"container/list"
 	"math"
-	"slices"
 	"sync"
+	"time"
 
 	"sbpq/internal/native"
 )
@@ -34,27 +33,34 @@ func (e *Entry[T]) set(from *native.Entry, value T) {
 
 // Queue is a stable bounded priority queue of T. Make one with [New], and do not copy it.
 type Queue[T any] struct {
-	mu      sync.Mutex // never held while the caller's code runs
-	core    native.Queue
-	slots   slots[T]
-	poppers list.List      // of *waiter[T], oldest first
-	pushers list.List      // the same
-	batch   []native.Entry // where batches arrive from C
+	mu    mutex // never held while the caller's code runs
+	core  native.Queue
+	slots slots[T]
+	keys  keys
+	clock clock
+	batch []native.Entry // where batches arrive from C
 
-	limitsChanged bool // since the pushers were last looked at
+	waiters int                 // in poppers and line
+	tickets uint64              // numbers them in order of arrival
+	poppers [2]chain[popper[T]] // those that take any entry, and those that take a due one
+	line    line[T]
+	alarm   alarm
 
 	onDrop  func(Entry[T], DropReason)
-	victims *sync.Pool // of *[]Entry[T], which carry dropped entries out of the lock
+	dropped []drop[T] // not yet told to onDrop
+	buffers sync.Pool // of *[]drop[T], which carry dropped entries out of the lock
 }
 
 // An Option configures a queue in [New].
 type Option func(*config)
 
 type config struct {
-	maxWeight    uint64
-	defaultQuota int
-	quotaEvicts  bool
-	onDrop       any
+	flags              uint32
+	maxWeight          uint64
+	defaultQuota       int
+	defaultWeightQuota uint64
+	clock              clock
+	onDrop             any
 }
 
 // WithMaxWeight limits the sum of the entries' weights, for example to a budget in bytes.
@@ -63,15 +69,35 @@ func WithMaxWeight(weight uint64) Option { return func(c *config) { c.maxWeight 
 // WithDefaultQuota limits the entries of each tenant that has no quota of its own.
 func WithDefaultQuota(quota int) Option { return func(c *config) { c.defaultQuota = quota } }
 
-// WithQuotaEviction lets a tenant at its quota replace its own worst entry with a better one.
-func WithQuotaEviction() Option { return func(c *config) { c.quotaEvicts = true } }
+// WithDefaultWeightQuota limits the weight of each tenant that has no weight quota of its own.
+func WithDefaultWeightQuota(weight uint64) Option {
+	return func(c *config) { c.defaultWeightQuota = weight }
+}
 
-// WithOnDrop tells handler of each entry that is evicted, removed or cleared.
+// WithQuotaEviction lets a tenant at a quota evict its own worse entries to admit a better one.
+func WithQuotaEviction() Option { return func(c *config) { c.flags |= native.QuotaEvicts } }
+
+// WithFairPops makes tenants take turns, each getting weight in proportion to its share. Priority
+// then orders a tenant's own entries. PopWorst, PopUpTo and due pops still go by priority alone.
+func WithFairPops() Option { return func(c *config) { c.flags |= native.FairPops } }
+
+// WithFairEviction takes room from the tenant that holds the most for its share, whatever the
+// priorities. So a tenant may use room that nobody else wants, and loses it first.
+func WithFairEviction() Option { return func(c *config) { c.flags |= native.FairEvicts } }
+
+// WithManualClock gives the queue a clock that stands at start until [Queue.SetTime] moves it.
+func WithManualClock(start time.Time) Option {
+	return func(c *config) { c.clock = newClock(start.Round(0), true) }
+}
+
+// WithOnDrop tells handler of each entry that is evicted, removed, cleared, expired or replaced.
 //
-// It runs on the goroutine of the call that dropped the entry, before that call returns and with
-// the queue unlocked. So it may call the queue, and may run on several goroutines at once. If it
-// panics the queue stays sound, but that call's later drops go untold. It does not run for the
-// entries of a queue that is garbage collected.
+// It runs on the goroutine of the call that brought the drop about, before that call returns and
+// with the queue unlocked. So it may call the queue, and may run on several goroutines at once.
+// While any call waits, entries also expire on time without a call, and then it runs on a
+// goroutine of its own. If it panics the queue stays sound, but that call's result is lost and
+// its later drops go untold.
+// It does not run for the entries of a queue that is garbage collected.
 func WithOnDrop[T any](handler func(Entry[T], DropReason)) Option {
 	return func(c *config) { c.onDrop = handler }
 }
@@ -79,7 +105,7 @@ func WithOnDrop[T any](handler func(Entry[T], DropReason)) Option {
 // New makes a queue that holds at most capacity entries. The capacity is a limit, not an
 // allocation: 0 refuses every push, and [Unbounded] none.
 func New[T any](capacity int, options ...Option) (*Queue[T], error) {
-	c := config{maxWeight: math.MaxUint64, defaultQuota: Unbounded}
+	c := config{maxWeight: math.MaxUint64, defaultQuota: Unbounded, defaultWeightQuota: math.MaxUint64, clock: realClock}
 	for _, option := range options {
 		if option == nil {
 			return nil, invalid("an option is nil")
@@ -89,21 +115,24 @@ func New[T any](capacity int, options ...Option) (*Queue[T], error) {
 	if err := checkSize("capacity", capacity); err != nil {
 		return nil, err
 	}
-	q := new(Queue[T])
+	q := &Queue[T]{clock: c.clock}
 	if c.onDrop != nil {
 		var ok bool
 		if q.onDrop, ok = c.onDrop.(func(Entry[T], DropReason)); !ok {
 			return nil, invalid("the drop handler is a %T, and must be a %T", c.onDrop, q.onDrop)
 		}
-		q.victims = &sync.Pool{New: func() any { return new([]Entry[T]) }}
+		q.buffers.New = func() any { return new([]drop[T]) }
 	}
 	// Limits that were not asked for stay unset, which keeps the library on its plain path.
-	err := q.core.Init(capacity, c.quotaEvicts).Err()
+	err := q.core.Init(capacity, c.flags).Err()
 	if err == nil && c.maxWeight != math.MaxUint64 {
 		err = q.SetMaxWeight(c.maxWeight)
 	}
 	if err == nil && c.defaultQuota != Unbounded {
 		err = q.SetDefaultQuota(c.defaultQuota)
+	}
+	if err == nil && c.defaultWeightQuota != math.MaxUint64 {
+		err = q.SetDefaultWeightQuota(c.defaultWeightQuota)
 	}
 	if err != nil {
 		return nil, err
@@ -114,82 +143,3 @@ func New[T any](capacity int, options ...Option) (*Queue[T], error) {
 // Close ends pushes and lets pops drain, as closing a channel does, and wakes every waiter.
 // Everything else works on. Closing twice is harmless, and so is never closing.
 func (q *Queue[T]) Close() { _ = q.setLimit(q.core.Close) }
-
-// DropReason says why an entry left without being handed to a caller.
-type DropReason uint32
-
-// The reasons that a drop handler is given.
-const (
-	Evicted DropReason = native.DropEvicted // by a better entry or a lowered limit
-	Removed DropReason = native.DropRemoved // by RemoveIf
-	Cleared DropReason = native.DropCleared // by Clear
-)
-
-func (r DropReason) String() string {
-	switch r {
-	case Evicted:
-		return "evicted"
-	case Removed:
-		return "removed"
-	case Cleared:
-		return "cleared"
-	}
-	return "dropped"
-}
-
-// take turns an entry that has left the C queue into one that owns its value.
-func (q *Queue[T]) take(into *Entry[T], from *native.Entry) {
-	into.set(from, q.slots.release(uintptr(from.Slot)))
-}
-
-// lend is take for an entry that stays queued.
-func (q *Queue[T]) lend(into *Entry[T], from *native.Entry) {
-	into.set(from, q.slots.values[from.Slot])
-}
-
-// unlock ends a change that dropped nothing.
-func (q *Queue[T]) unlock() {
-	if q.poppers.Len()|q.pushers.Len() != 0 {
-		q.serveWaiters()
-	}
-	q.mu.Unlock()
-}
-
-// finish ends any change: it releases what was dropped, unlocks, and then tells the handler.
-func (q *Queue[T]) finish() {
-	dropped, reason := q.core.Drops()
-	switch {
-	case len(dropped) == 0:
-		q.unlock()
-	case q.onDrop == nil:
-		for i := range dropped {
-			q.slots.release(uintptr(dropped[i].Slot))
-		}
-		q.core.ForgetDrops()
-		q.unlock()
-	case len(dropped) == 1:
-		var victim [1]Entry[T]
-		q.report(victim[:], dropped, reason)
-	default:
-		buffer := q.victims.Get().(*[]Entry[T])
-		victims := slices.Grow(*buffer, len(dropped))[:len(dropped)]
-		q.report(victims, dropped, reason)
-		if len(victims) <= native.BatchSize {
-			clear(victims)
-			*buffer = victims[:0]
-		}
-		q.victims.Put(buffer)
-	}
-}
-
-// report carries the dropped entries out of the lock in victims, and tells the handler.
-func (q *Queue[T]) report(victims []Entry[T], dropped []native.Entry, reason uint32) {
-	for i := range dropped {
-		q.take(&victims[i], &dropped[i])
-	}
-	q.core.ForgetDrops()
-	q.unlock()
-	for i := range victims {
-		q.onDrop(victims[i], DropReason(reason))
-	}
-}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"sbpq/internal/native"
 )
@@ -48,6 +49,17 @@ func TestExtremeCapacities(t *testing.T) {
 
 // callEverything makes every call that does not wait, with empty arguments where there is a choice.
 func callEverything(q *Queue[int]) {
+	q.PushWith(1, 1, PushOptions{Key: "k", Deadline: q.Now().Add(time.Hour)})
+	q.Find("k")
+	q.Discard("k")
+	q.Expire()
+	q.SetTime(q.TimeOf(q.PriorityAt(time.Now())))
+	q.PopWith(PopOptions{Due: true}, make([]Entry[int], 1))
+	q.ReprioritizeWith(1, 1, MoveOptions{})
+	q.SetShare(1, 2)
+	q.SetWeightQuota(1, 1)
+	q.UnsetWeightQuota(1)
+	q.RemoveTenant(1)
 	q.Push(1, 1)
 	q.PushWith(1, 1, PushOptions{})
 	q.PushMany([]uint64{1}, []int{1}, nil)

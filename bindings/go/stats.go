@@ -5,7 +5,7 @@ package sbpq
 import "slices"
 
 // Stats is the queue's state at one instant. No counter is ever reset, and Admitted always equals
-// Len + Popped + Evicted + Cancelled + Removed + Cleared.
+// Len + Popped + Evicted + Cancelled + Removed + Cleared + Expired + Replaced.
 type Stats struct {
 	Closed                                bool
 	Len, PeakLen, Capacity                int
@@ -14,16 +14,21 @@ type Stats struct {
 	Popped, Evicted, Cancelled            uint64
 	Removed, Cleared, Reprioritized       uint64
 	MemoryBytes                           uint64 // held by the C library, unseen by Go's profiles
+	Expired, Replaced, RejectedExpired    uint64
 }
 
-// TenantStats is one tenant's share of [Stats]. The queue forgets a tenant other than 0, counters
-// and all, once it has neither entries nor a quota of its own.
+// TenantStats is one tenant's part of [Stats]. A tenant with no entries, and no quota or share of its
+// own, is idle. Idle tenants other than 0 are forgotten, counters and all, by [Queue.Trim] and
+// while more than 1,024 are idle.
 type TenantStats struct {
 	HasOwnQuota                           bool
 	Len, Quota                            int
 	Weight                                uint64
 	Admitted, RejectedFull, RejectedQuota uint64
-	Evicted                               uint64
+	Evicted, Expired                      uint64
+	HasOwnWeightQuota                     bool
+	WeightQuota                           uint64
+	Share                                 uint32
 }
 
 // Len is the number of entries.

@@ -10,8 +10,6 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
-
-	"sbpq/internal/native"
 )
 
 func TestAThousandWaitersHoldNoThreads(t *testing.T) {
@@ -73,23 +71,29 @@ func TestEveryPushServesWaitingPopsOldestFirst(t *testing.T) {
 func TestEveryWayOfMakingRoomServesAWaitingPush(t *testing.T) {
 	type queue = *Queue[string]
 	count, weight, quota := func(q queue) { q.SetCapacity(1) }, func(q queue) { q.SetMaxWeight(5) }, func(q queue) { q.SetQuota(1, 1) }
+	weightQuota := func(q queue) { q.SetWeightQuota(1, 5) }
 	for name, c := range map[string]struct {
 		limit    func(queue)
 		makeRoom func(queue, ID)
 	}{
-		"Pop":          {count, func(q queue, _ ID) { q.Pop() }},
-		"PopWorst":     {weight, func(q queue, _ ID) { q.PopWorst() }},
-		"PopContext":   {quota, func(q queue, _ ID) { q.PopContext(t.Context()) }},
-		"PopMany":      {count, func(q queue, _ ID) { q.PopMany(make([]Entry[string], 2)) }},
-		"Cancel":       {quota, func(q queue, id ID) { q.Cancel(id) }},
-		"Clear":        {weight, func(q queue, _ ID) { q.Clear() }},
-		"RemoveIf":     {count, func(q queue, _ ID) { q.RemoveIf(func(Entry[string]) bool { return true }) }},
-		"eviction":     {weight, func(q queue, _ ID) { q.Push(0, "light") }},
-		"SetCapacity":  {count, func(q queue, _ ID) { q.SetCapacity(2) }},
-		"SetMaxWeight": {weight, func(q queue, _ ID) { q.SetMaxWeight(7) }},
-		"SetQuota":     {quota, func(q queue, _ ID) { q.SetQuota(1, 2) }},
-		"UnsetQuota":   {quota, func(q queue, _ ID) { q.UnsetQuota(1) }},
-		"SetDefault":   {func(q queue) { q.SetDefaultQuota(1) }, func(q queue, _ ID) { q.SetDefaultQuota(2) }},
+		"Pop":              {count, func(q queue, _ ID) { q.Pop() }},
+		"PopWorst":         {weight, func(q queue, _ ID) { q.PopWorst() }},
+		"PopContext":       {quota, func(q queue, _ ID) { q.PopContext(t.Context()) }},
+		"PopMany":          {count, func(q queue, _ ID) { q.PopMany(make([]Entry[string], 2)) }},
+		"Cancel":           {quota, func(q queue, id ID) { q.Cancel(id) }},
+		"Clear":            {weight, func(q queue, _ ID) { q.Clear() }},
+		"RemoveIf":         {count, func(q queue, _ ID) { q.RemoveIf(func(Entry[string]) bool { return true }) }},
+		"eviction":         {weight, func(q queue, _ ID) { q.Push(0, "light") }},
+		"SetCapacity":      {count, func(q queue, _ ID) { q.SetCapacity(2) }},
+		"SetMaxWeight":     {weight, func(q queue, _ ID) { q.SetMaxWeight(7) }},
+		"SetQuota":         {quota, func(q queue, _ ID) { q.SetQuota(1, 2) }},
+		"UnsetQuota":       {quota, func(q queue, _ ID) { q.UnsetQuota(1) }},
+		"RemoveTenant":     {quota, func(q queue, _ ID) { q.RemoveTenant(1) }},
+		"replacement":      {quota, func(q queue, id ID) { q.PushWith(0, "other", PushOptions{Replaces: id}) }},
+		"SetWeightQuota":   {weightQuota, func(q queue, _ ID) { q.SetWeightQuota(1, 7) }},
+		"UnsetWeightQuota": {weightQuota, func(q queue, _ ID) { q.UnsetWeightQuota(1) }},
+		"SetDefaultWeight": {func(q queue) { q.SetDefaultWeightQuota(5) }, func(q queue, _ ID) { q.SetDefaultWeightQuota(7) }},
+		"SetDefault":       {func(q queue) { q.SetDefaultQuota(1) }, func(q queue, _ ID) { q.SetDefaultQuota(2) }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			q := newQueue[string](t, 9)
@@ -115,20 +119,6 @@ func pushThatWaits(t *testing.T, q *Queue[string], value string, options PushOpt
 	return blocked(t, q, func() error { return errOf(q.PushContextWith(t.Context(), 1, value, options)) })
 }
 
-func TestAPushThatFitsPassesThoseThatDoNot(t *testing.T) {
-	q := newQueue[string](t, 9, WithMaxWeight(10), WithDefaultQuota(1))
-	q.PushWith(0, "leaves", PushOptions{Tenant: 1, Weight: 3})
-	q.PushWith(0, "stays", PushOptions{Tenant: 2, Weight: 7})
-	pushThatWaits(t, q, "heavy", PushOptions{Tenant: 3, Weight: 4})
-	pushThatWaits(t, q, "heavier", PushOptions{Tenant: 4, Weight: 5})
-	pushThatWaits(t, q, "at quota", PushOptions{Tenant: 2})
-	pushThatWaits(t, q, "at quota too", PushOptions{Tenant: 2})
-	fits := pushThatWaits(t, q, "fits", PushOptions{Tenant: 5, Weight: 3})
-	q.Pop()
-	equal(t, values(q), []string{"stays", "fits"})
-	is(t, <-fits, nil)
-}
-
 func TestAPushThatCanNeverFitStopsWaiting(t *testing.T) {
 	q := newQueue[string](t, 1, WithMaxWeight(10))
 	q.Push(0, "incumbent")
@@ -138,36 +128,17 @@ func TestAPushThatCanNeverFitStopsWaiting(t *testing.T) {
 	q.SetMaxWeight(7)
 	equal(t, q.waiting(), 2)
 	is(t, <-heavy, ErrFull)
+	large := pushThatWaits(t, q, "large", PushOptions{Weight: 6})
+	q.SetWeightQuota(0, 5)
+	is(t, <-large, ErrOverQuota)
+	medium := pushThatWaits(t, q, "medium", PushOptions{Tenant: 2, Weight: 4})
+	q.SetDefaultWeightQuota(3)
+	is(t, <-medium, ErrOverQuota)
 	q.SetQuota(1, 0)
 	is(t, <-banned, ErrOverQuota)
 	q.SetCapacity(0)
 	is(t, <-patient, ErrFull)
 	is(t, q.PushContext(t.Context(), 0, "late"), ErrFull)
-}
-
-// The binding decides to wait from the counters, so it must agree with the library on every limit.
-func TestAPushWaitsExactlyWhenTheLibraryWould(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 1))
-	seen := map[native.Obstacle]bool{}
-	for round := range 5000 {
-		q := newQueue[int](t, 4, []Option{WithQuotaEviction()}[:round%2]...)
-		draw := func() PushOptions { return PushOptions{Tenant: random.Uint64N(2), Weight: random.Uint64N(4)} }
-		for range random.IntN(4) {
-			q.PushWith(1, 0, draw())
-		}
-		q.SetCapacity(random.IntN(5))
-		q.SetMaxWeight(random.Uint64N(8))
-		q.SetQuota(random.Uint64N(2), random.IntN(3))
-		if random.IntN(10) == 0 {
-			q.Close()
-		}
-		push := pendingPush[int]{options: native.PushOptions(draw())}
-		obstacle := q.core.Obstacle(push.options)
-		seen[obstacle] = true
-		_, status := q.tryPush(&push)
-		equal(t, obstacle != native.NoObstacle, status == native.Timeout)
-	}
-	equal(t, len(seen), 4)
 }
 
 func TestAContextEndsAWait(t *testing.T) {
@@ -254,8 +225,8 @@ func TestAWaitServedAsItEndsKeepsItsResult(t *testing.T) {
 	result := blocked(t, q, func() (err error) { got, err = q.PopContext(ctx); return err })
 	q.mu.Lock()
 	cancel()
-	q.tryPush(&pendingPush[string]{value: "just in time"})
-	q.unlock()
+	q.pushIfFits(&request[string]{value: "just in time"})
+	q.finish()
 	is(t, <-result, nil)
 	equal(t, got.Value, "just in time")
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -31,13 +32,18 @@ func get(ctx context.Context, handler http.Handler, priority int) <-chan int {
 }
 
 // busy returns a Shedder whose one worker is taken. Each receive from served lets one request end.
-func busy(backlog int) (s *shed.Shedder, served chan uint64) {
+func busy(backlog int) (*shed.Shedder, chan uint64) { return busyWith(shed.Config{Backlog: backlog}) }
+
+// In busyWith's Shedder, a priority's hundreds are its tenant.
+func busyWith(config shed.Config) (s *shed.Shedder, served chan uint64) {
+	config.Workers, config.Priority = 1, fromPath
+	config.Tenant = func(r *http.Request) uint64 { return fromPath(r) / 100 }
 	served = make(chan uint64)
 	entered := make(chan bool, 8)
-	s, _ = shed.New(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+	s, _ = shed.NewWith(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		entered <- true
 		served <- fromPath(r)
-	}), 1, backlog, fromPath)
+	}), config)
 	get(context.Background(), s, 0)
 	<-entered
 	return s, served
@@ -80,6 +86,54 @@ func TestAClientThatLeavesFreesItsPlace(t *testing.T) {
 	if first, second, status := <-served, <-served, <-later; first != 0 || second != 9 || status != 200 {
 		t.Fatalf("served %d and %d, with status %d", first, second, status)
 	}
+}
+
+func expectStatus(t *testing.T, status <-chan int, want int) {
+	t.Helper()
+	if got := <-status; got != want {
+		t.Fatalf("got status %d, want %d", got, want)
+	}
+}
+
+func TestAQuietTenantIsServedBesideAFlood(t *testing.T) {
+	s, served := busyWith(shed.Config{Backlog: 4})
+	var flood []<-chan int
+	for priority := range 4 {
+		flood = append(flood, enqueue(t.Context(), s, 1+priority))
+	}
+	quiet := enqueue(t.Context(), s, 199)
+	expectStatus(t, flood[3], 503)
+	if order := fmt.Sprint(<-served, <-served, <-served, <-served, <-served); order != "0 1 199 2 3" {
+		t.Fatalf("served %s", order)
+	}
+	expectStatus(t, quiet, 200)
+}
+
+func TestATenantKeepsToItsBytes(t *testing.T) {
+	s, served := busyWith(shed.Config{Backlog: 9, TenantBytes: 2 << 10})
+	enqueue(t.Context(), s, 2)
+	worst := enqueue(t.Context(), s, 3)
+	expectStatus(t, get(t.Context(), s, 4), 503)
+	enqueue(t.Context(), s, 1)
+	expectStatus(t, worst, 503)
+
+	response := httptest.NewRecorder()
+	s.ServeHTTP(response, httptest.NewRequest("POST", "/100", strings.NewReader(strings.Repeat("x", 1500))))
+	if stats := s.Stats(); response.Code != 503 || stats.RejectedQuota != 2 {
+		t.Fatalf("a large body got %d, with %+v", response.Code, stats)
+	}
+	for range 3 {
+		<-served
+	}
+}
+
+func TestARequestWaitsNoLongerThanItMay(t *testing.T) {
+	s, served := busyWith(shed.Config{Backlog: 1, MaxWait: 20 * time.Millisecond})
+	expectStatus(t, get(t.Context(), s, 1), 503)
+	if stats := s.Stats(); stats.Len != 0 || stats.Expired+stats.RejectedExpired != 1 {
+		t.Fatalf("%+v", stats)
+	}
+	<-served
 }
 
 func TestBadLimits(t *testing.T) {

@@ -1,5 +1,6 @@
 // Command bench times the package beside container/heap and prints a Markdown table of ratios. It
-// fails unless every contestant pops the same values in the same order.
+// fails unless every contestant pops the same values in the same order. A second table has the cost
+// of an item while pushes wait.
 package main
 
 import (
@@ -32,7 +33,7 @@ var sizes = []int{16, 64, 256, 1024, 4096, 65536, 1 << 20}
 func main() {
 	s := settings{sizes: sizes, entries: 100_000}
 	flag.IntVar(&s.repeats, "repeats", 5, "timings of each cell, of which the fastest counts")
-	flag.StringVar(&s.only, "only", "", "run the workloads whose name contains this")
+	flag.StringVar(&s.only, "only", "", "run the workloads whose name contains this; the last table is \"waiters\"")
 	flag.BoolVar(&s.showNs, "ns", false, "also show ns per entry: the rival's / sbpq's")
 	flag.Parse()
 	if s.repeats < 1 {
@@ -42,6 +43,10 @@ func main() {
 	fmt.Printf("Rival's time / sbpq's time, by capacity (%s, sbpq %s, %s).\n\n", runtime.Version(), sbpq.Version(), sbpq.SIMD())
 	if err := s.table(os.Stdout); err != nil {
 		log.Fatal(err)
+	}
+	if strings.Contains("waiters", s.only) {
+		fmt.Println()
+		s.waitersTable(os.Stdout, []int{1, 100, 10_000})
 	}
 }
 

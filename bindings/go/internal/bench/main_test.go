@@ -2,6 +2,7 @@ package main
 
 import (
 	"io"
+	"strings"
 	"testing"
 )
 
@@ -10,6 +11,14 @@ var small = settings{sizes: []int{16, 700}, input: newInput(1 << 14), entries: 1
 func TestRivalsPopTheSameOrder(t *testing.T) {
 	if err := small.table(io.Discard); err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestWaitersAreTimed(t *testing.T) {
+	var table strings.Builder
+	settings{entries: 500, repeats: 1}.waitersTable(&table, []int{1, 50})
+	if rows := strings.Count(table.String(), "x |\n"); rows != 2*len(waitingLoads) {
+		t.Fatal(table.String())
 	}
 }
 

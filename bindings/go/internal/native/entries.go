@@ -8,8 +8,18 @@ package native
 #cgo nocallback shim_push_with
 #cgo noescape shim_push_if_fits
 #cgo nocallback shim_push_if_fits
-#cgo noescape shim_push_many
-#cgo nocallback shim_push_many
+#cgo noescape shim_probe
+#cgo nocallback shim_probe
+#cgo noescape sbpq_count_timeout
+#cgo nocallback sbpq_count_timeout
+#cgo noescape shim_push_batch
+#cgo nocallback shim_push_batch
+#cgo noescape shim_pop_with
+#cgo nocallback shim_pop_with
+#cgo noescape shim_find
+#cgo nocallback shim_find
+#cgo noescape sbpq_remove_tenant
+#cgo nocallback sbpq_remove_tenant
 #cgo noescape shim_pop
 #cgo nocallback shim_pop
 #cgo noescape shim_pop_worst
@@ -35,23 +45,21 @@ import "unsafe"
 
 // PushOptions is sbpq_push_options.
 type PushOptions struct {
-	Tenant     uint64
-	Weight     uint64
-	Sequence   uint64
-	AtSequence bool
+	Flags                                            uint32
+	Tenant, Weight, Sequence, Expires, Key, Replaces uint64
 }
 
-func (o PushOptions) toC() C.sbpq_push_options {
-	options := C.sbpq_push_options{
+func (o *PushOptions) toC() C.sbpq_push_options {
+	return C.sbpq_push_options{
 		struct_size: C.sizeof_sbpq_push_options,
+		flags:       C.uint32_t(o.Flags),
 		tenant:      C.uint64_t(o.Tenant),
 		weight:      C.uint64_t(o.Weight),
 		sequence:    C.uint64_t(o.Sequence),
+		expires:     C.uint64_t(o.Expires),
+		key:         C.uint64_t(o.Key),
+		replaces:    C.sbpq_id(o.Replaces),
 	}
-	if o.AtSequence {
-		options.flags = C.SBPQ_AT_SEQUENCE
-	}
-	return options
 }
 
 // Table says where the slots' values lie, so that C can prefetch them. The zero Table says not to.
@@ -77,29 +85,82 @@ func (q *Queue) Push(priority uint64, slot, spare uintptr, t Table) Status {
 }
 
 // PushWith is sbpq_push_with, and always asks for an id.
-func (q *Queue) PushWith(priority uint64, slot uintptr, o PushOptions) (uint64, Status) {
+func (q *Queue) PushWith(priority uint64, slot uintptr, o *PushOptions) (uint64, Status) {
 	var id C.sbpq_id
 	options := o.toC()
-	status := q.done(C.shim_push_with(q.handle, C.uint64_t(priority), C.uintptr_t(slot), &options, &id))
+	status := q.done(C.shim_push_with(q.address(), C.uint64_t(priority), C.uintptr_t(slot), &options, &id))
 	return uint64(id), status
 }
 
 // PushIfFits is sbpq_push_wait with timeout 0.
-func (q *Queue) PushIfFits(priority uint64, slot uintptr, o PushOptions, wantID bool) (uint64, Status) {
+func (q *Queue) PushIfFits(priority uint64, slot uintptr, o *PushOptions, wantID bool) (uint64, Status) {
 	var id C.sbpq_id
 	var out *C.sbpq_id
 	if wantID {
 		out = &id
 	}
 	options := o.toC()
-	status := q.done(C.shim_push_if_fits(q.handle, C.uint64_t(priority), C.uintptr_t(slot), &options, out))
+	status := q.done(C.shim_push_if_fits(q.address(), C.uint64_t(priority), C.uintptr_t(slot), &options, out))
 	return uint64(id), status
 }
 
-// PushMany is sbpq_push_many. slots and admitted must be at least as long as priorities.
-func (q *Queue) PushMany(priorities []uint64, slots []uintptr, admitted []byte) Status {
-	length := len(priorities)
-	return q.done(C.shim_push_many(q.handle, first[C.uint64_t](priorities),
+// Probe is the answer of sbpq_probe.
+type Probe struct {
+	Status   Status
+	AtQuota  bool
+	Replaces uint64
+}
+
+// Probe is sbpq_probe.
+func (q *Queue) Probe(priority uint64, o *PushOptions) Probe {
+	var obstacle C.sbpq_obstacle
+	var replaces C.sbpq_id
+	options := o.toC()
+	status := q.done(C.shim_probe(q.address(), C.uint64_t(priority), &options, &obstacle, &replaces))
+	return Probe{status, obstacle == C.SBPQ_OBSTACLE_QUOTA, uint64(replaces)}
+}
+
+// CountTimeout is sbpq_count_timeout.
+func (q *Queue) CountTimeout(priority uint64, o *PushOptions) {
+	options := o.toC()
+	q.done(C.sbpq_count_timeout(q.handle, C.uint64_t(priority), &options))
+}
+
+// Number is a type that sbpq_push_batch reads as it is.
+type Number interface {
+	~int | ~int32 | ~int64 | ~uint | ~uint32 | ~uint64 | ~float32 | ~float64
+}
+
+func typeOf[N Number]() C.uint64_t {
+	var zero, one N = 0, 1
+	narrow, wide := C.uint64_t(C.SBPQ_U32), C.uint64_t(C.SBPQ_U64)
+	if one/2 != 0 {
+		narrow, wide = C.SBPQ_F32, C.SBPQ_F64
+	} else if zero-one < 0 {
+		narrow, wide = C.SBPQ_I32, C.SBPQ_I64
+	}
+	if unsafe.Sizeof(zero) == 4 {
+		return narrow
+	}
+	return wide
+}
+
+// Numbers is a slice of any Number type.
+type Numbers struct {
+	first  *C.uint8_t
+	length int
+	kind   C.uint64_t
+}
+
+// NumbersOf describes numbers, and does not copy them.
+func NumbersOf[N Number](numbers []N) Numbers {
+	return Numbers{(*C.uint8_t)(unsafe.Pointer(unsafe.SliceData(numbers))), len(numbers), typeOf[N]()}
+}
+
+// PushBatch is sbpq_push_batch. slots and admitted must be at least as long as numbers.
+func (q *Queue) PushBatch(numbers Numbers, flags uint32, slots []uintptr, admitted []byte) Status {
+	length := numbers.length
+	return q.done(C.shim_push_batch(q.address(), C.uint32_t(flags), numbers.kind, numbers.first,
 		first[C.uintptr_t](slots[:length]), C.size_t(length), first[C.uint8_t](admitted[:length])))
 }
 
@@ -139,16 +200,24 @@ func (q *Queue) PopUpTo(limit uint64, out []Entry) []Entry {
 	return out[:count]
 }
 
-// Key is an entry's place in the order.
-type Key = C.shim_key
+// PopWith is sbpq_pop_with, and never waits. It returns the part of out that it filled.
+func (q *Queue) PopWith(flags uint32, maxWeight uint64, out []Entry) ([]Entry, Status) {
+	var count C.size_t
+	status := q.done(C.shim_pop_with(q.address(), C.uint32_t(flags), C.uint64_t(maxWeight),
+		unsafe.SliceData(out), C.size_t(len(out)), &count))
+	return out[:count], status
+}
 
-// NewKey makes a Key.
-func NewKey(priority, sequence uint64) Key {
-	return Key{Priority: C.uint64_t(priority), Sequence: C.uint64_t(sequence)}
+// Place is an entry's place in the order, with its id.
+type Place = C.shim_place
+
+// NewPlace makes a Place.
+func NewPlace(priority, sequence, id uint64) Place {
+	return Place{Priority: C.uint64_t(priority), Sequence: C.uint64_t(sequence), ID: C.uint64_t(id)}
 }
 
 // List is sbpq_list; after may be nil. It returns the part of out that it filled.
-func (q *Queue) List(after *Key, out []Entry) []Entry {
+func (q *Queue) List(after *Place, out []Entry) []Entry {
 	var cursor *Entry
 	if after != nil {
 		cursor = &Entry{Priority: after.Priority, Sequence: after.Sequence}
@@ -170,15 +239,28 @@ func (q *Queue) Cancel(id uint64) (out Entry, status Status) {
 	return out, status
 }
 
-// Reprioritize is sbpq_reprioritize.
-func (q *Queue) Reprioritize(id, priority uint64) Status {
-	return q.done(C.sbpq_reprioritize(q.handle, C.sbpq_id(id), C.uint64_t(priority)))
+// Find is sbpq_find.
+func (q *Queue) Find(key uint64) (out Entry, status Status) {
+	status = q.done(C.shim_find(q.handle, C.uint64_t(key), &out))
+	return out, status
 }
 
-// Remove drops the entries at keys, which must be sorted, and counts them.
-func (q *Queue) Remove(keys []Key) (int, Status) {
+// Reprioritize is sbpq_reprioritize_with.
+func (q *Queue) Reprioritize(id, priority uint64, flags uint32) Status {
+	return q.done(C.sbpq_reprioritize_with(q.handle, C.sbpq_id(id), C.uint64_t(priority), C.uint32_t(flags)))
+}
+
+// Remove drops the entries at places, which must be sorted, and counts them.
+func (q *Queue) Remove(places []Place) (int, Status) {
 	var count C.size_t
-	status := q.done(C.shim_remove(q.handle, unsafe.SliceData(keys), C.size_t(len(keys)), &count))
+	status := q.done(C.shim_remove(q.handle, unsafe.SliceData(places), C.size_t(len(places)), &count))
+	return int(count), status
+}
+
+// RemoveTenant is sbpq_remove_tenant.
+func (q *Queue) RemoveTenant(tenant uint64) (int, Status) {
+	var count C.size_t
+	status := q.done(C.sbpq_remove_tenant(q.handle, C.uint64_t(tenant), &count))
 	return int(count), status
 }
 

@@ -51,22 +51,31 @@ func (q *Queue) Reserve(entries int) Status {
 // Trim is sbpq_trim.
 func (q *Queue) Trim() Status { return q.done(C.sbpq_trim(q.handle)) }
 
-// Obstacle is what a push that must not evict would have to wait for.
-type Obstacle int
+// SetDefaultWeightQuota is sbpq_set_default_weight_quota.
+func (q *Queue) SetDefaultWeightQuota(weight uint64) Status {
+	return q.done(C.sbpq_set_default_weight_quota(q.handle, C.uint64_t(weight)))
+}
 
-// NoObstacle means that PushIfFits has its answer now, which may be a refusal.
-const (
-	NoObstacle Obstacle = C.SHIM_NO_OBSTACLE
-	NoRoom     Obstacle = C.SHIM_NO_ROOM
-	TooHeavy   Obstacle = C.SHIM_TOO_HEAVY
-	AtQuota    Obstacle = C.SHIM_AT_QUOTA
-)
+// SetWeightQuota is sbpq_set_weight_quota.
+func (q *Queue) SetWeightQuota(tenant, weight uint64) Status {
+	return q.done(C.sbpq_set_weight_quota(q.handle, C.uint64_t(tenant), C.uint64_t(weight)))
+}
 
-// Obstacle looks at the limits without counting a rejection.
-func (q *Queue) Obstacle(o PushOptions) Obstacle {
-	obstacle := C.shim_obstacle(q.handle, C.uint64_t(o.Tenant), C.uint64_t(o.Weight))
+// UnsetWeightQuota is sbpq_unset_weight_quota.
+func (q *Queue) UnsetWeightQuota(tenant uint64) Status {
+	return q.done(C.sbpq_unset_weight_quota(q.handle, C.uint64_t(tenant)))
+}
+
+// SetShare is sbpq_set_share.
+func (q *Queue) SetShare(tenant uint64, share uint32) Status {
+	return q.done(C.sbpq_set_share(q.handle, C.uint64_t(tenant), C.uint32_t(share)))
+}
+
+// SetTime is sbpq_set_time. It returns the earliest expiry that is left, or 0.
+func (q *Queue) SetTime(now uint64) uint64 {
+	next := C.shim_set_time(q.handle, C.uint64_t(now))
 	runtime.KeepAlive(q)
-	return Obstacle(obstacle)
+	return uint64(next)
 }
 
 // Stats is sbpq_stats.
@@ -78,6 +87,7 @@ type Stats struct {
 	Popped, Evicted, Cancelled            uint64
 	Removed, Cleared, Reprioritized       uint64
 	MemoryBytes                           uint64
+	Expired, Replaced, RejectedExpired    uint64
 }
 
 // Stats is sbpq_get_stats.
@@ -92,6 +102,7 @@ func (q *Queue) Stats() Stats {
 		Popped: uint64(s.popped), Evicted: uint64(s.evicted), Cancelled: uint64(s.cancelled),
 		Removed: uint64(s.removed), Cleared: uint64(s.cleared), Reprioritized: uint64(s.reprioritized),
 		MemoryBytes: uint64(s.memory_bytes),
+		Expired:     uint64(s.expired), Replaced: uint64(s.replaced), RejectedExpired: uint64(s.rejected_expired),
 	}
 }
 
@@ -101,7 +112,10 @@ type TenantStats struct {
 	Len, Quota                            int
 	Weight                                uint64
 	Admitted, RejectedFull, RejectedQuota uint64
-	Evicted                               uint64
+	Evicted, Expired                      uint64
+	HasOwnWeightQuota                     bool
+	WeightQuota                           uint64
+	Share                                 uint32
 }
 
 // TenantStats is sbpq_get_tenant_stats.
@@ -113,6 +127,8 @@ func (q *Queue) TenantStats(tenant uint64) TenantStats {
 		Len:         size(s.len), Quota: size(s.quota), Weight: uint64(s.weight),
 		Admitted: uint64(s.admitted), Evicted: uint64(s.evicted),
 		RejectedFull: uint64(s.rejected_full), RejectedQuota: uint64(s.rejected_quota),
+		Expired: uint64(s.expired), Share: uint32(s.share),
+		HasOwnWeightQuota: s.has_own_weight_quota != 0, WeightQuota: uint64(s.weight_quota),
 	}
 }
 

@@ -8,7 +8,6 @@
 package native
 
 /*
-#cgo pkg-config: sbpq
 #include <stdlib.h>
 #include "shim.h"
 */
@@ -32,6 +31,8 @@ const (
 	Timeout         Status = C.SBPQ_TIMEOUT
 	Closed          Status = C.SBPQ_CLOSED
 	Duplicate       Status = C.SBPQ_DUPLICATE
+	Expired         Status = C.SBPQ_EXPIRED
+	TooHeavy        Status = C.SBPQ_TOO_HEAVY
 	InvalidArgument Status = C.SBPQ_INVALID_ARGUMENT
 	NoMemory        Status = C.SBPQ_NO_MEMORY
 )
@@ -50,18 +51,37 @@ func (s Status) Err() error {
 
 // Constants of the header.
 const (
-	DropEvicted = C.SBPQ_DROP_EVICTED
-	DropRemoved = C.SBPQ_DROP_REMOVED
-	DropCleared = C.SBPQ_DROP_CLEARED
-	MaxSequence = C.SBPQ_MAX_SEQUENCE
+	DropEvicted  = C.SBPQ_DROP_EVICTED
+	DropRemoved  = C.SBPQ_DROP_REMOVED
+	DropCleared  = C.SBPQ_DROP_CLEARED
+	DropExpired  = C.SBPQ_DROP_EXPIRED
+	DropReplaced = C.SBPQ_DROP_REPLACED
+	MaxSequence  = C.SBPQ_MAX_SEQUENCE
+
+	QuotaEvicts  = C.SBPQ_QUOTA_EVICTS
+	FairPops     = C.SBPQ_FAIR_POPS
+	FairEvicts   = C.SBPQ_FAIR_EVICTS
+	AtSequence   = C.SBPQ_AT_SEQUENCE
+	Keyed        = C.SBPQ_KEYED
+	Replace      = C.SBPQ_REPLACE
+	IfBetter     = C.SBPQ_IF_BETTER
+	KeepSequence = C.SBPQ_KEEP_SEQUENCE
+	Due          = C.SBPQ_DUE
+	HighestFirst = C.SBPQ_HIGHEST_FIRST
 )
 
 // Entry is a queued entry whose payload is the number Slot.
 type Entry = C.shim_entry
 
-// BatchSize is the most entries that cross in one call: enough to hide the cost of the call, and
-// few enough to stay in the cache. It is a multiple of 64.
-const BatchSize = 512
+// Drop is an entry that was dropped, and why.
+type Drop = C.shim_drop
+
+// The most entries that cross in one call: enough to hide the cost of the call, and few enough to
+// stay in the cache. Most items of a push are usually refused, and cost only a flag.
+const (
+	BatchSize     = 512
+	PushBatchSize = 2048 // a multiple of 64
+)
 
 // Queue owns a C queue, and frees it once unreachable. Calls must not overlap. The zero Queue is
 // C's NULL queue, which refuses everything.
@@ -73,18 +93,14 @@ type Queue struct {
 	owner  *Queue // so that a copy made by mistake cannot outlive the C memory
 }
 
-// Init creates the C queue.
-func (q *Queue) Init(capacity int, quotaEvicts bool) Status {
-	var flags C.uint32_t
-	if quotaEvicts {
-		flags = C.SBPQ_QUOTA_EVICTS
-	}
+// Init creates the C queue, whose clock only SetTime moves.
+func (q *Queue) Init(capacity int, flags uint32) Status {
 	drops := (*C.shim_drops)(C.calloc(1, C.sizeof_shim_drops))
 	if drops == nil {
 		return NoMemory
 	}
 	var handle *C.sbpq_queue
-	if status := Status(C.shim_new(C.size_t(capacity), flags, drops, &handle)); status != OK {
+	if status := Status(C.shim_new(C.size_t(capacity), C.uint32_t(flags)|C.SBPQ_MANUAL_CLOCK, drops, &handle)); status != OK {
 		C.shim_free(nil, drops)
 		return status
 	}
@@ -99,21 +115,25 @@ func (q *Queue) done(status C.sbpq_status) Status {
 	return Status(status)
 }
 
-// Drops lends the entries dropped since ForgetDrops, which must be the next call, and says why.
-func (q *Queue) Drops() (entries []Entry, reason uint32) {
-	if q.drops == nil {
-		return nil, 0
-	}
-	// SAFETY: record_drop has written `count` entries there, and nothing moves them until the next call.
-	entries, reason = unsafe.Slice(q.drops.entries, q.drops.count), uint32(q.drops.reason)
+// HasDrops reports whether anything was dropped since ForgetDrops.
+func (q *Queue) HasDrops() bool {
+	has := q.drops != nil && q.drops.count != 0
 	runtime.KeepAlive(q)
-	return entries, reason
+	return has
 }
 
-// ForgetDrops ends the loan of a non-empty result of Drops.
+// Drops lends those entries, if there are any, until ForgetDrops, which must be the next call.
+func (q *Queue) Drops() []Drop {
+	// SAFETY: record_drop has written `count` entries there, and nothing moves them until the next call.
+	drops := unsafe.Slice(q.drops.entries, q.drops.count)
+	runtime.KeepAlive(q)
+	return drops
+}
+
+// ForgetDrops ends the loan of Drops.
 func (q *Queue) ForgetDrops() {
 	q.drops.count = 0
-	if q.drops.room > BatchSize {
+	if q.drops.room > PushBatchSize {
 		C.shim_trim_drops(q.drops)
 	}
 	runtime.KeepAlive(q)

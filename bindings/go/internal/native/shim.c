@@ -16,15 +16,16 @@ static void record_drop(void *context, const sbpq_entry *entry, sbpq_drop_reason
     if (drops->freeing) return;
     if (drops->count == drops->room) {
         drops->room = drops->room ? 2 * drops->room : 4;
-        drops->entries = realloc(drops->entries, drops->room * sizeof *entry);
+        drops->entries = realloc(drops->entries, drops->room * sizeof *drops->entries);
         if (!drops->entries) {
             /* A drop cannot be undone, so this ends as a failed Go allocation does. */
             fputs("sbpq: out of memory\n", stderr);
             abort();
         }
     }
-    memcpy(&drops->entries[drops->count++], entry, sizeof *entry);
-    drops->reason = reason;
+    shim_drop *drop = &drops->entries[drops->count++];
+    memcpy(&drop->Entry, entry, sizeof *entry);
+    drop->Reason = reason;
 }
 
 sbpq_status shim_new(size_t capacity, uint32_t flags, shim_drops *drops, sbpq_queue **queue) {
@@ -47,38 +48,24 @@ void shim_free(sbpq_queue *queue, shim_drops *drops) {
 }
 
 typedef struct {
-    const shim_key *keys;
+    const shim_place *places;
     size_t length;
-} key_list;
+} place_list;
 
-static int compare_keys(const void *left, const void *right) {
-    const shim_key *a = left, *b = right;
+static int compare_places(const void *left, const void *right) {
+    const shim_place *a = left, *b = right;
     if (a->Priority != b->Priority) return a->Priority < b->Priority ? -1 : 1;
     return (a->Sequence > b->Sequence) - (a->Sequence < b->Sequence);
 }
 
 static int32_t is_listed(void *context, const sbpq_entry *entry) {
-    const key_list *list = context;
-    shim_key key = {entry->priority, entry->sequence};
-    return bsearch(&key, list->keys, list->length, sizeof key, compare_keys) != NULL;
+    const place_list *list = context;
+    shim_place place = {entry->priority, entry->sequence, entry->id};
+    const shim_place *found = bsearch(&place, list->places, list->length, sizeof place, compare_places);
+    return found && found->ID == place.ID;
 }
 
-sbpq_status shim_remove(sbpq_queue *queue, const shim_key *keys, size_t length, size_t *count) {
-    key_list list = {keys, length};
+sbpq_status shim_remove(sbpq_queue *queue, const shim_place *places, size_t length, size_t *count) {
+    place_list list = {places, length};
     return length ? sbpq_remove_if(queue, is_listed, &list, count) : SBPQ_OK;
-}
-
-int shim_obstacle(const sbpq_queue *queue, uint64_t tenant, uint64_t weight) {
-    sbpq_stats all = {.struct_size = sizeof all};
-    sbpq_tenant_stats own = {.struct_size = sizeof own};
-    sbpq_get_stats(queue, &all);
-    sbpq_get_tenant_stats(queue, tenant, &own);
-    if (weight == 0) weight = 1;
-
-    /* No wait would help these, so the library refuses them at once. */
-    if (all.closed || all.capacity == 0 || own.quota == 0 || weight > all.max_weight)
-        return SHIM_NO_OBSTACLE;
-    if (all.len >= all.capacity) return SHIM_NO_ROOM;
-    if (weight > all.max_weight - all.weight) return SHIM_TOO_HEAVY;
-    return own.len >= own.quota ? SHIM_AT_QUOTA : SHIM_NO_OBSTACLE;
 }

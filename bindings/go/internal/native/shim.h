@@ -12,32 +12,40 @@ typedef struct {
     uint64_t ID, Tenant, Weight;
 } shim_entry;
 
-/* An entry's place in the order. */
+/* An entry's place in the order, and the id that tells it from a later entry in that place. */
 typedef struct {
-    uint64_t Priority, Sequence;
-} shim_key;
+    uint64_t Priority, Sequence, ID;
+} shim_place;
 
-/* The entries that the last call dropped, kept in C memory until Go reads them. */
 typedef struct {
-    shim_entry *entries;
+    shim_entry Entry;
+    sbpq_drop_reason Reason;
+} shim_drop;
+
+/* The entries that were dropped, kept in C memory until Go reads them. */
+typedef struct {
+    shim_drop *entries;
     size_t count, room;
-    sbpq_drop_reason reason;
     int freeing;
 } shim_drops;
-
-enum { SHIM_NO_OBSTACLE, SHIM_NO_ROOM, SHIM_TOO_HEAVY, SHIM_AT_QUOTA };
 
 sbpq_status shim_new(size_t capacity, uint32_t flags, shim_drops *drops, sbpq_queue **queue);
 void shim_free(sbpq_queue *queue, shim_drops *drops);
 void shim_trim_drops(shim_drops *drops);
-/* Removes the entries at `keys`, which are sorted. */
-sbpq_status shim_remove(sbpq_queue *queue, const shim_key *keys, size_t length, size_t *count);
-/* What sbpq_push_wait would wait for. Asking it with timeout 0 would count as a rejection. */
-int shim_obstacle(const sbpq_queue *queue, uint64_t tenant, uint64_t weight);
+/* Removes the entries at `places`, which are sorted. */
+sbpq_status shim_remove(sbpq_queue *queue, const shim_place *places, size_t length, size_t *count);
 
-/* Push and pop take the queue as an integer, which spares them cgo's run-time pointer check.
+/* Moves the clock, and gives the earliest expiry that is left, or 0. */
+static inline uint64_t shim_set_time(sbpq_queue *queue, uint64_t now) {
+    uint64_t next = 0;
+    sbpq_set_time(queue, now);
+    sbpq_expire(queue, NULL, &next);
+    return next;
+}
+
+/* The busiest calls take the queue as an integer, which spares them cgo's run-time pointer check.
  *
- * They also prefetch the Go value that the next such call is likely to touch: Go cannot, and its
+ * Push and pop also prefetch the Go value that the next such call is likely to touch: Go cannot, and its
  * atomic operations wait out every cache miss. `spare` and `table` are hints, or 0 for none, and are
  * neither dereferenced nor kept. */
 
@@ -56,19 +64,36 @@ static inline sbpq_status shim_pop(uintptr_t queue, shim_entry *out, uintptr_t t
 
 /* The rest only convert types. */
 
-static inline sbpq_status shim_push_with(sbpq_queue *queue, uint64_t priority, uintptr_t slot,
+static inline sbpq_status shim_push_with(uintptr_t queue, uint64_t priority, uintptr_t slot,
                                          const sbpq_push_options *options, sbpq_id *id) {
-    return sbpq_push_with(queue, priority, (void *)slot, options, id);
+    return sbpq_push_with((sbpq_queue *)queue, priority, (void *)slot, options, id);
 }
 
-static inline sbpq_status shim_push_if_fits(sbpq_queue *queue, uint64_t priority, uintptr_t slot,
+static inline sbpq_status shim_push_if_fits(uintptr_t queue, uint64_t priority, uintptr_t slot,
                                             const sbpq_push_options *options, sbpq_id *id) {
-    return sbpq_push_wait(queue, priority, (void *)slot, options, id, 0);
+    return sbpq_push_wait((sbpq_queue *)queue, priority, (void *)slot, options, id, 0);
 }
 
-static inline sbpq_status shim_push_many(sbpq_queue *queue, const uint64_t *priorities,
-                                         const uintptr_t *slots, size_t length, uint8_t *admitted) {
-    return sbpq_push_many(queue, priorities, (void *const *)slots, length, admitted);
+static inline sbpq_status shim_push_batch(uintptr_t queue, uint32_t flags, uint64_t type, const uint8_t *numbers,
+                                          const uintptr_t *slots, size_t length, uint8_t *admitted) {
+    sbpq_batch batch = {.struct_size = sizeof batch, .flags = flags, .type = type, .length = length,
+                        .numbers = numbers, .payloads = (void *const *)slots, .admitted = admitted};
+    return sbpq_push_batch((sbpq_queue *)queue, &batch);
+}
+
+static inline sbpq_status shim_pop_with(uintptr_t queue, uint32_t flags, uint64_t max_weight, shim_entry *out,
+                                        size_t max, size_t *count) {
+    sbpq_pop_options options = {.struct_size = sizeof options, .flags = flags, .max_weight = max_weight};
+    return sbpq_pop_with((sbpq_queue *)queue, &options, (sbpq_entry *)out, max, count);
+}
+
+static inline sbpq_status shim_probe(uintptr_t queue, uint64_t priority, const sbpq_push_options *options,
+                                     sbpq_obstacle *obstacle, sbpq_id *replaces) {
+    return sbpq_probe((const sbpq_queue *)queue, priority, options, obstacle, replaces);
+}
+
+static inline sbpq_status shim_find(const sbpq_queue *queue, uint64_t key, shim_entry *out) {
+    return sbpq_find(queue, key, (sbpq_entry *)out);
 }
 
 static inline sbpq_status shim_pop_worst(sbpq_queue *queue, shim_entry *out) {
