@@ -97,7 +97,7 @@ func TestNoStateCrashes(t *testing.T) {
 	q := newQueue[int](t, 4, WithOnDrop[int](nil))
 	callEverything(q)
 	callEverything(q)
-	equal(t, q.Stats().Admitted, 3)
+	equal(t, q.Stats().Admitted, 4)
 	equal(t, q.Len(), 0)
 }
 
@@ -142,14 +142,15 @@ func TestTenantCounters(t *testing.T) {
 	is(t, push(1, "e", 3), nil)
 	is(t, push(9, "f", 4), ErrFull)
 	equal(t, values(q), []string{"e", "d", "a"})
-	equal(t, q.Tenants(), []uint64{0, 3, 7})
+	equal(t, q.Tenants(), []uint64{0, 3, 4, 7})
 	equal(t, q.TenantStats(7), TenantStats{
 		HasOwnQuota: true, Len: 2, Quota: 2, Weight: 20, Admitted: 3, RejectedQuota: 1, Evicted: 1,
+		WeightQuota: math.MaxUint64, Share: 1,
 	})
 	is(t, q.UnsetQuota(7), nil)
 	equal(t, q.TenantStats(7).Quota, 1)
 	is(t, push(9, "g", 0), ErrFull)
-	equal(t, q.TenantStats(0), TenantStats{Quota: 1, RejectedFull: 1})
+	equal(t, q.TenantStats(0), TenantStats{Quota: 1, RejectedFull: 1, WeightQuota: math.MaxUint64, Share: 1})
 }
 
 func TestDropHandlerMayCallTheQueue(t *testing.T) {
