@@ -25,8 +25,7 @@ pub unsafe extern "C" fn sbpq_get_stats(queue: *const Handle, stats: *mut Stats)
     // SAFETY: the caller's contract.
     status(|| unsafe {
         growable::write(stats, || {
-            let queue = handle(queue)?;
-            let stats = queue.read(|queue| Ok(queue.stats()))?;
+            let stats = handle(queue)?.read(|queue| Ok(queue.stats()))?;
             Ok(Stats {
                 struct_size: 0,
                 closed: stats.closed.into(),
@@ -44,7 +43,7 @@ pub unsafe extern "C" fn sbpq_get_stats(queue: *const Handle, stats: *mut Stats)
                 removed: stats.removed,
                 cleared: stats.cleared,
                 reprioritized: stats.reprioritized,
-                memory_bytes: stats.memory_bytes + queue.bytes() as u64,
+                memory_bytes: stats.memory_bytes + Handle::BYTES as u64,
                 expired: stats.expired,
                 replaced: stats.replaced,
                 rejected_expired: stats.rejected_expired,

@@ -18,13 +18,22 @@ impl Handle {
     pub(super) fn checked_mode(&self) -> Outcome<Mode> {
         if self.mode.is(Mode::Direct) {
             Ok(Mode::Direct)
-        } else if self.sweep.is_on_this_thread() {
-            Err(Refusal::Busy)
         } else if self.mode.is(Mode::Shared) {
             Ok(Mode::Shared)
         } else {
-            self.mode.abort_for_misuse()
+            self.check_other_mode().map(|()| Mode::Shared)
         }
+    }
+
+    #[cold]
+    fn check_other_mode(&self) -> Outcome {
+        if self.own_sweep().is_some() {
+            return Err(Refusal::Busy);
+        }
+        if !self.mode.is_shared() {
+            self.mode.abort_for_misuse();
+        }
+        Ok(())
     }
 
     #[inline]

@@ -18,7 +18,7 @@ pub use out::{Out, OutArray};
 pub use push::Payloads;
 
 use crate::kernels::Level;
-use crate::memory::{Block, Heap, Hooks, NoMemory};
+use crate::memory::{Block, Heap, Hooks, NoMemory, PADDING};
 use crate::rules::{self, Outcome, Queue};
 use crate::sync::Monitor;
 use crate::types::{SBPQ_OK, Status};
@@ -26,20 +26,19 @@ use fast::Entrances;
 use mode::{Mode, ModeCell};
 use std::cell::Cell;
 use std::ptr::NonNull;
-use sweep::Sweep;
 
 /// A queue. Make one with sbpq_new or sbpq_new_with, and end it with sbpq_free.
 pub struct Handle {
-    /// Its lock is used only in `Mode::Shared`.
+    /// Only a thread-safe queue uses the lock.
     monitor: Monitor<Queue>,
-    /// Neither this nor `mode` changes on a thread-safe queue until it is freed.
+    /// On a thread-safe queue, this does not change until it is freed.
     entrances: Cell<Entrances>,
     mode: ModeCell,
     callbacks: Callbacks,
-    sweep: Sweep,
     /// The queue's heap points here.
     hooks: Option<Hooks>,
-    block: Block,
+    /// How far into its block it lies.
+    offset: u8,
 }
 
 #[derive(Default)]
@@ -88,25 +87,24 @@ impl Handle {
             (&raw mut (*handle).entrances).write(Cell::new(Entrances::choose(level, settings)));
             (&raw mut (*handle).mode).write(ModeCell::new(mode));
             (&raw mut (*handle).callbacks).write(settings.callbacks);
-            (&raw mut (*handle).sweep).write(Sweep::default());
-            (&raw mut (*handle).block).write(block);
+            (&raw mut (*handle).offset).write(block.offset());
             Ok(block.start())
         }
     }
 
     /// # Safety
     /// The handle must come from `create`, with no other call on it under way or to come.
-    pub unsafe fn destroy(handle: NonNull<Self>) {
+    pub unsafe fn destroy(start: NonNull<Self>) {
         // SAFETY: the queue gives its memory back before the hooks move out of the block.
         unsafe {
-            handle.as_ref().drop_all_for_good();
-            let handle = handle.as_ptr();
+            start.as_ref().drop_all_for_good();
+            let handle = start.as_ptr();
             (&raw mut (*handle).monitor).drop_in_place();
             // For a call that comes too late. Volatile, or stores just before a free would vanish.
             (&raw mut (*handle).entrances).write_volatile(Cell::new(Entrances::GENERAL));
             (&raw mut (*handle).mode).write_volatile(ModeCell::new(Mode::Freed));
             let hooks = (*handle).hooks;
-            heap_of(&hooks).deallocate((*handle).block);
+            heap_of(&hooks).deallocate(Block::around(start, (*handle).offset));
         }
     }
 
@@ -125,9 +123,7 @@ impl Handle {
     }
 
     /// The memory of the handle itself.
-    pub fn bytes(&self) -> usize {
-        self.block.size()
-    }
+    pub(crate) const BYTES: usize = size_of::<Self>() + PADDING;
 
     pub fn close(&self) -> Outcome {
         let was_open = self.change(|queue| Ok(queue.close()))?;

@@ -18,7 +18,9 @@ pub enum Mode {
     InCall = 0x72,
     /// Calls take the lock.
     Shared = 0x73,
-    Freed = 0x74,
+    /// The same, while a predicate runs under it.
+    SharedSweep = 0x74,
+    Freed = 0x75,
 }
 
 /// Atomic only so that the marks are really written and read. It orders nothing.
@@ -35,11 +37,17 @@ impl ModeCell {
     }
 
     #[inline]
+    pub fn is_shared(&self) -> bool {
+        let mode = self.0.load(Relaxed);
+        mode == Mode::Shared as u8 || mode == Mode::SharedSweep as u8
+    }
+
+    #[inline]
     pub fn set(&self, mode: Mode) {
         self.0.store(mode as u8, Relaxed);
     }
 
-    /// For a call that has found the queue neither `Direct` nor `Shared`.
+    /// For a call that has found the queue neither `Direct` nor shared.
     #[cold]
     pub fn abort_for_misuse(&self) -> ! {
         // The other thread may have finished its call by now.

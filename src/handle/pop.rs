@@ -2,7 +2,6 @@
 
 #![forbid(unsafe_code)]
 
-use super::mode::Mode;
 use super::{Handle, Out, OutArray};
 use crate::order::End;
 use crate::rules::{Entry, Id, Outcome, PopRequest, Queue, Reason, Refusal, Victims};
@@ -106,7 +105,7 @@ impl Handle {
             return Ok(false);
         }
         let mode = self.checked_mode();
-        match self.mode.is(Mode::Shared) {
+        match self.mode.is_shared() {
             true => mode.map(|_| true),
             false => Err(Refusal::InvalidArgument),
         }

@@ -1,6 +1,5 @@
 //! Pushes and changes of priority, in full. These are the calls that on_ready hears of.
 
-use super::mode::Mode;
 use super::{Handle, Out, OutArray};
 use crate::batch::{self, Direction, Items, Number};
 use crate::kernels::SLOTS;
@@ -215,7 +214,7 @@ impl Handle {
             return Err(Refusal::InvalidArgument);
         }
         payloads.admitted.inspect(OutArray::zero);
-        let turn = if self.mode.is(Mode::Shared) {
+        let turn = if self.mode.is_shared() {
             ITEMS_PER_TURN
         } else {
             usize::MAX

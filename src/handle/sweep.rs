@@ -1,5 +1,5 @@
 //! `remove_if`, whose predicate runs inside the call. Its calls on the queue must be told from other
-//! threads' calls, which simply wait.
+//! threads' calls, which simply wait. So each thread keeps a list of the sweeps that it is in.
 
 use super::fast::Entrances;
 use super::mode::Mode;
@@ -7,57 +7,84 @@ use super::{Handle, Out};
 use crate::clock;
 use crate::rules::{Entry, Outcome, Queue};
 use std::cell::Cell;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::ptr;
 
-#[derive(Default)]
-pub struct Sweep {
-    /// 0, or the thread that sweeps. Relaxed will do: a thread acts only on what it wrote itself.
-    thread: AtomicUsize,
-    /// What that thread may still ask, as it was before the sweep.
-    len: Cell<usize>,
-    capacity: Cell<usize>,
-    manual_time: Cell<Option<u64>>,
+/// What a predicate may still ask of its queue.
+#[derive(Clone, Copy)]
+pub struct Answers {
+    len: usize,
+    capacity: usize,
+    manual_time: Option<u64>,
 }
 
-/// Differs between live threads. It has no destructor, which would make unloading unsafe.
-#[cold]
-fn this_thread() -> usize {
-    thread_local!(static MARK: u8 = const { 0 });
-    MARK.with(|mark| std::ptr::from_ref(mark).addr())
-}
-
-fn manual_time(queue: &Queue) -> Option<u64> {
-    queue.settings().manual_clock.then(|| queue.now())
-}
-
-impl Sweep {
+impl Answers {
     #[inline]
-    pub fn is_on_this_thread(&self) -> bool {
-        let thread = self.thread.load(Relaxed);
-        thread != 0 && thread == this_thread()
+    fn of(queue: &Queue) -> Self {
+        Self {
+            len: queue.len(),
+            capacity: queue.capacity(),
+            manual_time: queue.settings().manual_clock.then(|| queue.now()),
+        }
+    }
+}
+
+/// On the stack of the thread that sweeps. Dropping it puts back what the sweep changed.
+struct Sweep<'a> {
+    handle: &'a Handle,
+    answers: Answers,
+    entrances: Entrances,
+    /// The sweep of another queue, whose predicate began this one.
+    outer: *const (),
+}
+
+thread_local! {
+    /// A `Sweep`, or NULL. It has no destructor, which would make unloading unsafe.
+    static INNERMOST: Cell<*const ()> = const { Cell::new(ptr::null()) };
+}
+
+impl Drop for Sweep<'_> {
+    fn drop(&mut self) {
+        INNERMOST.set(self.outer);
+        match self.handle.mode.is_shared() {
+            true => self.handle.mode.set(Mode::Shared),
+            false => self.handle.entrances.set(self.entrances),
+        }
     }
 }
 
 impl Handle {
-    /// Asks the queue, or, from a predicate, gives the answer that was saved.
+    /// The answers from before the sweep, if this thread is in this queue's predicate.
+    #[cold]
+    pub(super) fn own_sweep(&self) -> Option<Answers> {
+        let mut next = INNERMOST.get();
+        // SAFETY: a sweep is in the list only while it is live.
+        while let Some(sweep) = unsafe { next.cast::<Sweep<'_>>().as_ref() } {
+            if ptr::eq(sweep.handle, self) {
+                return Some(sweep.answers);
+            }
+            next = sweep.outer;
+        }
+        None
+    }
+
     #[inline]
-    fn ask<T: Copy>(&self, question: fn(&Queue) -> T, saved: &Cell<T>) -> T {
+    fn ask<T>(&self, question: fn(Answers) -> T) -> T {
         // SAFETY: a plain function has no handle to change the queue through.
-        let answer = unsafe { self.read(|queue| Ok(question(queue))) };
-        answer.unwrap_or_else(|_| saved.get())
+        let answer = unsafe { self.read(|queue| Ok(question(Answers::of(queue)))) };
+        answer.unwrap_or_else(|_| question(self.own_sweep().expect("only a predicate is refused")))
     }
 
     #[inline]
     pub(crate) fn len(&self) -> usize {
-        self.ask(Queue::len, &self.sweep.len)
+        self.ask(|answers| answers.len)
     }
 
     pub(crate) fn capacity(&self) -> usize {
-        self.ask(Queue::capacity, &self.sweep.capacity)
+        self.ask(|answers| answers.capacity)
     }
 
     pub(crate) fn now(&self) -> u64 {
-        (self.ask(manual_time, &self.sweep.manual_time)).unwrap_or_else(clock::monotonic)
+        (self.ask(|answers| answers.manual_time)).unwrap_or_else(clock::monotonic)
     }
 
     pub(crate) fn remove_if(
@@ -67,20 +94,19 @@ impl Handle {
     ) -> Outcome {
         Out::set_if_wanted(count, 0);
         self.change_and_drop(|queue, victims| {
-            self.sweep.len.set(queue.len());
-            self.sweep.capacity.set(queue.capacity());
-            self.sweep.manual_time.set(manual_time(queue));
-            self.sweep.thread.store(this_thread(), Relaxed);
-            // The unlocked entrances do not look at the mode, so they are shut meanwhile.
-            let is_unlocked = !self.mode.is(Mode::Shared);
-            let entrances = is_unlocked.then(|| self.entrances.replace(Entrances::GENERAL));
-
-            let removed = queue.remove_if(chosen, victims);
-
-            if let Some(entrances) = entrances {
-                self.entrances.set(entrances);
+            let sweep = Sweep {
+                handle: self,
+                answers: Answers::of(queue),
+                entrances: self.entrances.get(),
+                outer: INNERMOST.get(),
+            };
+            INNERMOST.set(ptr::from_ref(&sweep).cast());
+            match self.mode.is_shared() {
+                true => self.mode.set(Mode::SharedSweep),
+                // The unlocked entrances do not look at the mode, so they are shut meanwhile.
+                false => self.entrances.set(Entrances::GENERAL),
             }
-            self.sweep.thread.store(0, Relaxed);
+            let removed = queue.remove_if(chosen, victims);
             Out::set_if_wanted(count, removed.unwrap_or(0));
             removed.map(drop)
         })

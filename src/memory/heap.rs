@@ -40,6 +40,25 @@ impl Block {
     }
 }
 
+/// For a block of one `T`, which one byte can then stand for.
+#[cfg(feature = "capi")]
+impl Block {
+    /// How far in its start lies.
+    pub fn offset(self) -> u8 {
+        (self.start::<u8>().addr().get() - self.memory.addr().get()) as u8
+    }
+
+    /// # Safety
+    /// These must be the start and the offset of a block that was allocated for one `T`.
+    pub unsafe fn around<T>(start: NonNull<T>, offset: u8) -> Self {
+        Self {
+            // SAFETY: promised by the caller.
+            memory: unsafe { start.cast::<u8>().sub(offset.into()) },
+            size: size_of::<T>() + PADDING,
+        }
+    }
+}
+
 /// Where blocks come from.
 #[derive(Clone, Copy)]
 pub struct Heap(Option<NonNull<Hooks>>);

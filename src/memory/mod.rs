@@ -12,6 +12,8 @@ mod slab;
 mod table;
 
 pub use boxed::Boxed;
+#[cfg(feature = "capi")]
+pub use heap::PADDING;
 pub use heap::{Block, Heap, Hooks};
 pub use pool::{Pool, Relocate};
 pub use slab::{Slab, Slot};
