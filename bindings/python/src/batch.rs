@@ -1,27 +1,48 @@
-//! The arguments of `push_many`: checked as a whole, then fed to the library a chunk at a time.
+//! The arguments of `push_many`: checked as a whole, then given to the core's typed batch.
 //!
-//! A chunk fits the first-level cache, and nothing is made for an array's element unless it leaves
-//! the queue through Python.
+//! A column whose type the core has goes to it in place. Any other is turned into keys a chunk at a
+//! time, and a chunk fits the first-level cache.
+
+mod items;
+mod keys;
+
+use std::ops::Range;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyRange, PyRangeMethods, PyTuple};
+use sbpq::{Direction, Pushed, Values};
 
-use crate::array::{Array, Flags, open_buffer};
-use crate::errors::{check, no_memory, raise};
-use crate::number::{Kind, Number};
-use crate::objects::text;
-use crate::payload::Word;
-use crate::priority::{PriorityType, wide_clash};
-use crate::store::Store;
+use crate::column::{Column, Flags, Native, Strip, has_rows, objects_of};
+use crate::errors::{exception, no_memory, raise};
+use crate::number::Kind;
+use crate::payload::Payload;
+use crate::priority::{MISSING, PriorityType, Scale, time};
+use items::Items;
+use keys::{Keys, at_index, convert};
 
 const CHUNK: usize = 1024;
+/// The most numbers that the core gets at once, so that waiters and signals are seen to.
+const TURN: usize = 1 << 16;
 
-/// The start and length of each chunk.
-fn chunks(len: usize) -> impl Iterator<Item = (usize, usize)> {
+/// The queue that a batch goes to.
+pub trait Target {
+    /// Reserves the exclusive keys for this kind, unless the queue holds one of the other.
+    fn claim(&self, kind: Kind) -> bool;
+
+    /// One call of the core's batch, which may stop early. Python code runs only after it.
+    fn push_numbers<N: sbpq::Number>(
+        &self,
+        py: Python<'_>,
+        numbers: &[N],
+        direction: Direction,
+        values: &mut impl Values<Payload>,
+    ) -> PyResult<Pushed>;
+}
+
+fn chunks(len: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
     (0..len)
-        .step_by(CHUNK)
-        .map(move |start| (start, CHUNK.min(len - start)))
+        .step_by(size)
+        .map(move |start| start..len.min(start + size))
 }
 
 fn scratch<T: Clone + Default>(len: usize) -> PyResult<Vec<T>> {
@@ -31,190 +52,76 @@ fn scratch<T: Clone + Default>(len: usize) -> PyResult<Vec<T>> {
     Ok(scratch)
 }
 
-fn at_index(py: Python<'_>, index: usize, error: PyErr) -> PyErr {
-    let add_note = || {
-        let note = text(py, format_args!("at priorities[{index}]"))?;
-        error.value(py).call_method1(text(py, "add_note")?, (note,))
-    };
-    add_note().err().unwrap_or(error)
-}
-
 enum Priorities {
-    Array(Array),
-    Keys {
-        bits: Vec<u64>,
-        kinds: Vec<Kind>,
-        wide: Option<Kind>,
-    },
+    Column(Column),
+    Keys(Keys),
 }
 
 impl Priorities {
-    fn new(object: &Bound<'_, PyAny>, priority_type: PriorityType) -> PyResult<Self> {
-        if let Some(array) = Array::new(object) {
-            return Ok(Self::Array(array));
-        }
-        if open_buffer(object).is_ok_and(|buffer| buffer.dimensions() > 1) {
-            return Err(raise::<PyValueError>(
-                "the priorities must have one dimension; pass priorities.ravel()",
-            ));
-        }
-        let (mut bits, mut kinds, mut wide) = (Vec::new(), Vec::new(), None);
-        for (index, priority) in object.try_iter()?.enumerate() {
-            let priority = priority?;
-            let key = match priority_type.usual_key(&priority) {
-                Some(key) => key,
-                None => priority
-                    .extract()
-                    .and_then(|number| priority_type.key(number))
-                    .map_err(|error| at_index(object.py(), index, error))?,
-            };
-            if priority_type.is_wide(key.bits) && *wide.get_or_insert(key.kind) != key.kind {
-                return Err(at_index(object.py(), index, wide_clash()));
+    fn new(object: &Bound<'_, PyAny>, scale: Scale) -> PyResult<Self> {
+        let wants_rows = matches!(scale.of, PriorityType::Fields(_));
+        if !wants_rows {
+            // A column of the wrong sort is iterated, so that its first value gets the error.
+            let suits = |column: &Column| column.moments.is_none() == scale.is_number();
+            if let Some(column) = Column::new(object)?.filter(suits) {
+                return Ok(Self::Column(column));
             }
-            bits.try_reserve(1).map_err(no_memory)?;
-            kinds.try_reserve(1).map_err(no_memory)?;
-            bits.push(key.bits);
-            kinds.push(key.kind);
+            if has_rows(object)? {
+                return Err(raise::<PyValueError>(
+                    "the priorities must have one dimension; pass priorities.ravel()",
+                ));
+            }
         }
-        Ok(Self::Keys { bits, kinds, wide })
+        let listed = objects_of(object, "priorities", wants_rows)?;
+        Keys::new(listed.as_ref().unwrap_or(object), scale, listed.is_some()).map(Self::Keys)
     }
 
     fn len(&self) -> usize {
         match self {
-            Self::Array(array) => array.len(),
-            Self::Keys { bits, .. } => bits.len(),
+            Self::Column(column) => column.len(),
+            Self::Keys(keys) => keys.bits.len(),
         }
     }
+}
 
-    /// Raises now what any chunk would. Most arrays pass by their type alone, without being read.
-    fn validate(&self, py: Python<'_>, store: &Store) -> PyResult<()> {
-        let Self::Array(array) = self else {
-            return Ok(());
+/// The kinds of a stretch of priorities.
+#[derive(Clone, Copy)]
+enum Kinds<'a> {
+    All(Kind),
+    /// All but those whose key is that of a missing one.
+    Present(Kind, &'a [u64]),
+    Each(&'a [Kind]),
+}
+
+/// The payloads of a stretch that starts at item `first`.
+struct Stretch<'a, 'py> {
+    batch: &'a Batch<'py>,
+    first: usize,
+    kinds: Kinds<'a>,
+}
+
+impl Values<Payload> for Stretch<'_, '_> {
+    #[inline]
+    fn value(&mut self, index: usize) -> Payload {
+        let kind = match self.kinds {
+            Kinds::Present(_, keys) if keys[index] == MISSING.bits => MISSING.kind,
+            Kinds::All(kind) | Kinds::Present(kind, _) => kind,
+            Kinds::Each(kinds) => kinds[index],
         };
-        let priority_type = store.priority_type;
-        // The default map has keys for the ends of the 64-bit types, but not for their neighbours.
-        let fits = |bound| {
-            priority_type
-                .bits(bound)
-                .is_some_and(|bits| !priority_type.is_wide(bits))
-        };
-        if array.bounds().into_iter().all(fits) && store.claim_wide(array.kind()) {
-            return Ok(());
-        }
-        let mut keys = [0; CHUNK];
-        chunks(array.len())
-            .try_for_each(|(start, len)| self.keys(py, store, start, &mut keys[..len]))
+        self.batch.items.payload(self.first + index, kind)
     }
 
-    /// Fills `keys` for entries that are to be queued before any Python code runs.
-    fn keys(&self, py: Python<'_>, store: &Store, start: usize, keys: &mut [u64]) -> PyResult<()> {
-        let clash = match self {
-            Self::Keys { bits, wide, .. } => {
-                keys.copy_from_slice(&bits[start..][..keys.len()]);
-                wide.is_some_and(|kind| !store.claim_wide(kind))
-            }
-            Self::Array(array) => {
-                read_keys(py, array, store.priority_type, start, keys)?;
-                !store.claim_wide(array.kind())
-                    && keys.iter().any(|&key| store.priority_type.is_wide(key))
-            }
-        };
-        if clash { Err(wide_clash()) } else { Ok(()) }
-    }
-}
-
-fn read_keys(
-    py: Python<'_>,
-    array: &Array,
-    priority_type: PriorityType,
-    start: usize,
-    keys: &mut [u64],
-) -> PyResult<()> {
-    use PriorityType::{Int64, Mixed, Uint64};
-    // One loop for each map, with no choice left inside it.
-    let all_usual = match priority_type {
-        Mixed => array.convert(start, keys, |number| Mixed.usual_bits(number)),
-        Int64 => array.convert(start, keys, |number| Int64.usual_bits(number)),
-        Uint64 => array.convert(start, keys, |number| Uint64.usual_bits(number)),
-    };
-    if !all_usual {
-        for (index, bits) in (start..).zip(keys) {
-            let key = priority_type.key(array.get(index));
-            *bits = key.map_err(|error| at_index(py, index, error))?.bits;
-        }
-    }
-    Ok(())
-}
-
-/// False if any element does not fit a word.
-fn read_inline_ints(array: &Array, start: usize, ints: &mut [u64]) -> bool {
-    array.convert(start, ints, |number| match number {
-        Number::Int(int) if Word::can_inline(int) => Some(int as u64),
-        _ => None,
-    })
-}
-
-enum Items<'py> {
-    Range { first: isize, step: isize },
-    Ints(Array),
-    Objects(Bound<'py, PyTuple>),
-}
-
-impl<'py> Items<'py> {
-    /// The items and how many there are.
-    fn new(object: &Bound<'py, PyAny>) -> PyResult<(Self, usize)> {
-        if let Ok(range) = object.cast::<PyRange>()
-            && let (Ok(first), Ok(stop), Ok(step)) = (range.start(), range.stop(), range.step())
-            && Word::can_inline(first as i128)
-            && Word::can_inline(stop as i128)
-        {
-            return Ok((Self::Range { first, step }, range.len()?));
-        }
-        if let Some(array) = Array::new(object).filter(|array| array.kind() == Kind::Int) {
-            let len = array.len();
-            let mut ints = [0; CHUNK];
-            if chunks(len).all(|(start, len)| read_inline_ints(&array, start, &mut ints[..len])) {
-                return Ok((Self::Ints(array), len));
-            }
-        }
-        // A tuple of its own, which no callback can change.
-        let objects = object
-            .py()
-            .get_type::<PyTuple>()
-            .call1((object,))?
-            .cast_into::<PyTuple>()?;
-        let len = objects.len();
-        Ok((Self::Objects(objects), len))
-    }
-
-    #[inline(always)]
-    fn words(&self, start: usize, words: &mut [Word], kind: Kind) {
-        match self {
-            &Self::Range { first, step } => {
-                let mut int = first + start as isize * step;
-                for word in words {
-                    *word = Word::inline(int).with_kind(kind);
-                    int = int.wrapping_add(step);
-                }
-            }
-            Self::Ints(array) => {
-                let ints = &mut [0; CHUNK][..words.len()];
-                read_inline_ints(array, start, ints);
-                for (word, &mut int) in words.iter_mut().zip(ints) {
-                    *word = Word::inline(int as isize).with_kind(kind);
-                }
-            }
-            Self::Objects(objects) => {
-                for (word, object) in words.iter_mut().zip(&objects.as_slice()[start..]) {
-                    *word = Word::object(object).with_kind(kind);
-                }
-            }
+    #[inline]
+    fn admitted(&mut self, index: usize) {
+        if let Some(flags) = &self.batch.admitted {
+            flags.set(self.first + index);
         }
     }
 }
 
 pub struct Batch<'py> {
     py: Python<'py>,
+    scale: Scale,
     priorities: Priorities,
     items: Items<'py>,
     admitted: Option<Flags>,
@@ -222,62 +129,234 @@ pub struct Batch<'py> {
 
 impl<'py> Batch<'py> {
     pub fn new(
-        store: &Store,
+        scale: Scale,
         priorities: &Bound<'py, PyAny>,
         items: Option<&Bound<'py, PyAny>>,
         admitted: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Self> {
         let py = priorities.py();
-        let priorities = Priorities::new(priorities, store.priority_type)?;
+        let priorities = Priorities::new(priorities, scale)?;
         let len = priorities.len();
-        let (items, item_count) =
-            items.map_or(Ok((Items::Range { first: 0, step: 1 }, len)), Items::new)?;
+        let (items, item_count) = items.map_or(Ok((Items::POSITIONS, len)), Items::new)?;
         if item_count != len {
             return Err(raise::<PyValueError>(format_args!(
                 "got {len} priorities but {item_count} items"
             )));
         }
         let admitted = admitted.map(|object| Flags::new(object, len)).transpose()?;
-        priorities.validate(py, store)?;
         Ok(Self {
             py,
+            scale,
             priorities,
             items,
             admitted,
         })
     }
 
-    /// Returns how many were admitted. `between` follows each chunk, and may run Python code.
-    pub fn push(&self, store: &Store, between: impl Fn() -> PyResult<()>) -> PyResult<usize> {
-        let size = CHUNK.min(self.priorities.len());
-        let (mut keys, mut words, mut flags) = (scratch(size)?, scratch(size)?, scratch(size)?);
-        let mut total = 0;
-        // An error can end the batch early, and the flags must be true then too.
-        if let Some(admitted) = &self.admitted {
-            chunks(self.priorities.len())
-                .for_each(|(start, len)| admitted.write(start, &flags[..len]));
+    /// Returns how many were admitted.
+    pub fn push(&self, target: &impl Target) -> PyResult<usize> {
+        let mut run = Run {
+            batch: self,
+            target,
+            admitted: 0,
+        };
+        match &self.priorities {
+            Priorities::Keys(keys) => run.push_keys(keys)?,
+            Priorities::Column(column) => run.push_column(column)?,
         }
-        for (start, len) in chunks(self.priorities.len()) {
-            let (keys, words, flags) = (&mut keys[..len], &mut words[..len], &mut flags[..len]);
-            self.priorities.keys(self.py, store, start, keys)?;
-            match &self.priorities {
-                Priorities::Array(array) => self.items.words(start, words, array.kind()),
-                Priorities::Keys { kinds, .. } => {
-                    self.items.words(start, words, Kind::Int);
-                    for (word, &kind) in words.iter_mut().zip(&kinds[start..]) {
-                        *word = word.with_kind(kind);
+        Ok(run.admitted)
+    }
+}
+
+/// A batch on its way into a queue. Python code runs between its steps, and may change the queue.
+struct Run<'a, 'py, T> {
+    batch: &'a Batch<'py>,
+    target: &'a T,
+    admitted: usize,
+}
+
+impl<T: Target> Run<'_, '_, T> {
+    /// An error can end the batch early, and the flags must be true then too.
+    fn clear_flags(&self) {
+        self.batch.admitted.iter().for_each(Flags::clear);
+    }
+
+    fn clash(&self, index: usize) -> PyErr {
+        at_index(self.batch.py, index, self.batch.scale.clash())
+    }
+
+    /// Pushes some of the numbers, which are those from item `first` on, and says how many.
+    fn step<N: sbpq::Number>(
+        &mut self,
+        first: usize,
+        numbers: &[N],
+        direction: Direction,
+        kinds: Kinds<'_>,
+    ) -> PyResult<usize> {
+        let (py, batch) = (self.batch.py, self.batch);
+        let numbers = &numbers[..numbers.len().min(TURN)];
+        let pushed = self.target.push_numbers(
+            py,
+            numbers,
+            direction,
+            &mut Stretch {
+                batch,
+                first,
+                kinds,
+            },
+        )?;
+        self.admitted += pushed.admitted;
+        py.check_signals()?;
+        pushed
+            .stopped
+            .map_or(Ok(pushed.done), |refusal| Err(exception(refusal)))
+    }
+
+    fn push_keys(&mut self, keys: &Keys) -> PyResult<()> {
+        let claim = |run: &Self| match keys.exclusive {
+            Some((kind, index)) if !run.target.claim(kind) => Err(run.clash(index)),
+            _ => Ok(()),
+        };
+        claim(self)?;
+        self.clear_flags();
+        let mut done = 0;
+        while done < keys.bits.len() {
+            claim(self)?;
+            let kinds = Kinds::Each(&keys.kinds[done..]);
+            done += self.step(done, &keys.bits[done..], Direction::LowestFirst, kinds)?;
+        }
+        Ok(())
+    }
+
+    fn push_column(&mut self, column: &Column) -> PyResult<()> {
+        let mut keys = scratch(CHUNK.min(column.len()))?;
+        self.validate(column, &mut keys)?;
+        self.clear_flags();
+        for (first, strip) in column.strips() {
+            let mut done = 0;
+            while done < strip.len() {
+                done += match self.step_in_place(column, (first, strip), done) {
+                    Some(count) => count?,
+                    None => {
+                        let keys = &mut keys[..CHUNK.min(strip.len() - done)];
+                        convert(
+                            self.batch.py,
+                            (column, self.batch.scale),
+                            (first, strip),
+                            done,
+                            keys,
+                        )?;
+                        self.push_converted(first + done, keys, kind_of(column))?;
+                        keys.len()
                     }
+                };
+            }
+        }
+        Ok(())
+    }
+
+    /// `None` unless the core has the strip's type and the scale's map for it.
+    fn step_in_place(
+        &mut self,
+        column: &Column,
+        strip: (usize, &Strip),
+        start: usize,
+    ) -> Option<PyResult<usize>> {
+        match self.batch.scale.of {
+            PriorityType::Mixed
+                if column.element.kind() == Kind::Float && self.target.claim(Kind::Float) =>
+            {
+                self.step_as::<f64>(strip, start, Kind::Float)
+                    .or_else(|| self.step_as::<f32>(strip, start, Kind::Float))
+            }
+            PriorityType::Int64 => self
+                .step_as::<i64>(strip, start, Kind::Int)
+                .or_else(|| self.step_as::<i32>(strip, start, Kind::Int)),
+            PriorityType::Uint64 => self
+                .step_as::<u64>(strip, start, Kind::Int)
+                .or_else(|| self.step_as::<u32>(strip, start, Kind::Int)),
+            _ => None,
+        }
+    }
+
+    fn step_as<N: Native>(
+        &mut self,
+        (first, strip): (usize, &Strip),
+        start: usize,
+        kind: Kind,
+    ) -> Option<PyResult<usize>> {
+        // SAFETY: a step has done with the numbers before it runs any Python code.
+        let numbers = unsafe { strip.as_slice::<N>() }?;
+        Some(self.step(
+            first + start,
+            &numbers[start..],
+            self.batch.scale.direction,
+            Kinds::All(kind),
+        ))
+    }
+
+    fn push_converted(&mut self, first: usize, keys: &[u64], kind: Kind) -> PyResult<()> {
+        let mut done = 0;
+        while let keys @ [_, ..] = &keys[done..] {
+            self.claim_for(first + done, keys, kind)?;
+            let kinds = match self.batch.scale.has_missing_key() {
+                true => Kinds::Present(kind, keys),
+                false => Kinds::All(kind),
+            };
+            done += self.step(first + done, keys, Direction::LowestFirst, kinds)?;
+        }
+        Ok(())
+    }
+
+    fn claim_for(&self, first: usize, keys: &[u64], kind: Kind) -> PyResult<()> {
+        if self.target.claim(kind) {
+            return Ok(());
+        }
+        let exclusive = keys
+            .iter()
+            .position(|&key| self.batch.scale.is_exclusive(key));
+        exclusive.map_or(Ok(()), |place| Err(self.clash(first + place)))
+    }
+
+    /// Raises now what any step would. Most columns pass by their type alone, without being read.
+    fn validate(&self, column: &Column, keys: &mut [u64]) -> PyResult<()> {
+        let (py, scale, kind) = (self.batch.py, self.batch.scale, kind_of(column));
+        // The default map has keys for the ends of the 64-bit types, but not for their neighbours.
+        let fits = |bound| {
+            scale
+                .bits(bound)
+                .is_some_and(|bits| !scale.is_exclusive(bits))
+        };
+        let type_fits = column.element.bounds().into_iter().all(fits) && self.target.claim(kind);
+        let mut may_be_fine = column
+            .moments
+            .is_some_and(|it| i128::from(it.tick) % time::MICROSECOND != 0)
+            && time::prepare_fine(py, kind).is_err();
+        for (first, strip) in column.strips() {
+            if type_fits && (scale.has_missing_key() || !strip.has_gaps()) {
+                continue;
+            }
+            for chunk in chunks(strip.len(), CHUNK) {
+                let keys = &mut keys[..chunk.len()];
+                convert(py, (column, scale), (first, strip), chunk.start, keys)?;
+                self.claim_for(first + chunk.start, keys, kind)?;
+                let is_fine = |&key: &u64| {
+                    key != MISSING.bits
+                        && time::moment(scale.oriented(key)) % time::MICROSECOND != 0
+                };
+                if may_be_fine && let Some(place) = keys.iter().position(is_fine) {
+                    time::prepare_fine(py, kind)
+                        .map_err(|error| at_index(py, first + chunk.start + place, error))?;
+                    may_be_fine = false;
                 }
             }
-            // SAFETY: attached, and `self.items` holds every object among the words.
-            let (status, count) = unsafe { store.push_many(keys, words, flags) };
-            total += count;
-            if let Some(admitted) = &self.admitted {
-                admitted.write(start, flags);
-            }
-            between()?;
-            check(status)?;
         }
-        Ok(total)
+        Ok(())
     }
+}
+
+fn kind_of(column: &Column) -> Kind {
+    column
+        .moments
+        .map_or(column.element.kind(), |moments| moments.kind)
 }

@@ -1,13 +1,12 @@
-//! The package's exceptions, and the one that each status of the library becomes.
+//! The package's exceptions, and the one that each refusal becomes.
 
 use std::collections::TryReserveError;
 use std::fmt::Display;
-use std::hint::black_box;
 
-use pyo3::exceptions::{PyException, PyIndexError, PySystemError, PyTimeoutError, PyValueError};
+use pyo3::exceptions::{PyException, PyIndexError, PyTimeoutError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::{PyTypeInfo, create_exception, ffi};
-use sbpq::Status;
+use sbpq::Refusal;
 
 use crate::objects::{memory_error, text};
 
@@ -25,25 +24,25 @@ create_exception!(
     Refused,
     "The entry's tenant is at its quota."
 );
-
-/// `Ok` for `SBPQ_OK`, and the matching exception for any other status.
-#[inline]
-pub fn check(status: Status) -> PyResult<()> {
-    if status == sbpq::SBPQ_OK {
-        Ok(())
-    } else {
-        Err(exception(status))
-    }
-}
-
-/// Whether a push was admitted. Only refusals for room or quota are ordinary answers.
-#[inline]
-pub fn admitted(status: Status) -> PyResult<bool> {
-    match status {
-        sbpq::SBPQ_FULL | sbpq::SBPQ_OVER_QUOTA => Ok(false),
-        _ => check(status).map(|()| true),
-    }
-}
+create_exception!(
+    sbpq,
+    Expired,
+    Refused,
+    "The entry's time to live has run out."
+);
+create_exception!(
+    sbpq,
+    Duplicate,
+    Refused,
+    "The queued entry was not replaced."
+);
+create_exception!(sbpq, NotFound, Refused, "The entry to replace has left.");
+create_exception!(
+    sbpq,
+    TooHeavy,
+    PyException,
+    "The next entry alone passes max_weight."
+);
 
 fn attached<'py>() -> Python<'py> {
     // SAFETY: the only code of this crate that runs detached is the sleep in `handoff`, which makes
@@ -65,37 +64,29 @@ pub fn raise<T: PyTypeInfo>(message: impl Display) -> PyErr {
     }
 }
 
-#[cold]
-pub fn empty() -> PyErr {
-    raise::<PyIndexError>("the queue is empty")
-}
-
-/// Allocates and frees a `T`, so that the allocator has a block at hand for code that is about to box
-/// one and could only abort.
-pub fn probe<T>() -> PyResult<()> {
-    let mut block = Vec::<T>::new();
-    block.try_reserve_exact(1).map_err(no_memory)?;
-    black_box(block);
-    Ok(())
-}
-
 pub fn no_memory(_: TryReserveError) -> PyErr {
-    exception(sbpq::SBPQ_NO_MEMORY)
+    memory_error(attached())
 }
 
 #[cold]
-fn exception(status: Status) -> PyErr {
-    match status {
-        sbpq::SBPQ_FULL => raise::<Full>("the queue has no room for the entry"),
-        sbpq::SBPQ_OVER_QUOTA => raise::<OverQuota>("the tenant is at its quota"),
-        sbpq::SBPQ_CLOSED => raise::<Closed>("the queue is closed"),
-        sbpq::SBPQ_TIMEOUT => raise::<PyTimeoutError>("timed out waiting for the queue"),
-        sbpq::SBPQ_NO_MEMORY => memory_error(attached()),
-        sbpq::SBPQ_DUPLICATE => {
-            raise::<PyValueError>("an entry with this priority and sequence is already queued")
-        }
-        // The sequence is the only argument that reaches the library unchecked.
-        sbpq::SBPQ_INVALID_ARGUMENT => raise::<PyValueError>("a sequence must be below 2**62"),
-        _ => raise::<PySystemError>(format_args!("unexpected status {status} from libsbpq")),
+pub fn sequence_taken() -> PyErr {
+    raise::<PyValueError>("an entry with this priority and sequence is already queued")
+}
+
+/// May start a collection, so the queue must not be borrowed.
+#[cold]
+pub fn exception(refusal: Refusal) -> PyErr {
+    match refusal {
+        Refusal::Full => raise::<Full>("the queue has no room for the entry"),
+        Refusal::OverQuota => raise::<OverQuota>("the tenant is at its quota"),
+        Refusal::Expired => raise::<Expired>("the entry's ttl has run out"),
+        Refusal::Duplicate => raise::<Duplicate>("the queued entry stays: it was not replaced"),
+        Refusal::NotFound => raise::<NotFound>("the entry to replace is no longer queued"),
+        Refusal::TooHeavy => raise::<TooHeavy>("the next entry alone weighs more than max_weight"),
+        Refusal::Closed => raise::<Closed>("the queue is closed"),
+        Refusal::Empty => raise::<PyIndexError>("the queue is empty"),
+        Refusal::Timeout => raise::<PyTimeoutError>("timed out waiting for the queue"),
+        Refusal::NoMemory => memory_error(attached()),
+        other => raise::<PyValueError>(other),
     }
 }

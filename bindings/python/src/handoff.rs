@@ -32,9 +32,9 @@ pub struct Handoff {
 impl Handoff {
     /// Releases the GIL until the thread is unparked, or for about `limit`. May return early.
     pub fn sleep(&self, py: Python<'_>, need: Need, limit: Duration) {
-        let (own, other) = match need {
-            Need::Entry => (&self.poppers, &self.pushers),
-            Need::Room { .. } => (&self.pushers, &self.poppers),
+        let (own, other) = match need.is_a_producers() {
+            true => (&self.pushers, &self.poppers),
+            false => (&self.poppers, &self.pushers),
         };
         let awaited = (other.asleep.load(Relaxed) > 0).then(|| other.sleeps_begun.load(Relaxed));
         own.asleep.fetch_add(1, Relaxed);

@@ -17,6 +17,12 @@ pub enum Kind {
     Float = 1,
 }
 
+/// For datetimes, the same bit says whether they have a time zone.
+impl Kind {
+    pub const NAIVE: Self = Self::Int;
+    pub const AWARE: Self = Self::Float;
+}
+
 #[derive(Clone, Copy)]
 pub enum Number {
     Int(i128),
@@ -29,6 +35,15 @@ impl Number {
         match self {
             Self::Int(_) => Kind::Int,
             Self::Float(_) => Kind::Float,
+        }
+    }
+
+    #[inline(always)]
+    pub fn negated(self) -> Self {
+        match self {
+            Self::Int(int) => Self::Int(int.saturating_neg()),
+            // Unlike `-float`, this makes no -0.0.
+            Self::Float(float) => Self::Float(0.0 - float),
         }
     }
 
@@ -72,9 +87,9 @@ impl Number {
             }
             Err(error) if !error.is_instance_of::<PyTypeError>(py) => Err(error),
             _ => Err(raise::<PyTypeError>(format_args!(
-                "a priority must be an int or a float, not {}; pass a time as its timestamp, \
-                 and pack the fields of a tuple into one int (ties are first in, first out)",
-                object.get_type().name()?
+                "a priority must be an int or a float, not {}{}",
+                object.get_type().name()?,
+                advice_for(object)?
             ))),
         }
     }
@@ -96,6 +111,21 @@ impl Number {
             Bound::from_owned_ptr_or_err(py, object)
         }
     }
+}
+
+/// How to queue a priority that is no number.
+fn advice_for(object: &Bound<'_, PyAny>) -> PyResult<&'static str> {
+    Ok(match object.get_type().name()?.to_str()? {
+        "datetime" | "datetime64" | "Timestamp" => {
+            "; create the queue with priority_type='datetime', or pass a timestamp"
+        }
+        "timedelta" | "timedelta64" | "Timedelta" => "; pass it as a number of seconds",
+        "tuple" | "list" => {
+            "; to pack the fields, create the queue with priority_type=sbpq.Fields(...)"
+        }
+        "NoneType" => "; pass math.nan for a missing one, which ranks last",
+        _ => "",
+    })
 }
 
 impl From<u64> for Number {

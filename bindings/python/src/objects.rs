@@ -43,6 +43,33 @@ pub fn tuple<'py, const N: usize>(py: Python<'py>, items: [Bound<'py, PyAny>; N]
     }
 }
 
+/// A tuple whose two slots are still empty, and that no Python code must see. Making one may start
+/// a collection, and filling it cannot, so a pop that makes it first need not pause the collector.
+pub struct BlankPair<'py>(Bound<'py, PyAny>);
+
+impl<'py> BlankPair<'py> {
+    #[inline(always)]
+    pub fn new(py: Python<'py>) -> Option<Self> {
+        // SAFETY: attached, and the call returns a new reference, or NULL with an exception set.
+        let pair = unsafe { Bound::from_owned_ptr_or_err(py, ffi::PyTuple_New(2)) };
+        pair.ok().map(Self)
+    }
+
+    #[inline(always)]
+    pub fn fill(self, first: Bound<'py, PyAny>, second: Bound<'py, PyAny>) -> Bound<'py, PyAny> {
+        // SAFETY: both slots are empty, and each takes over one reference.
+        unsafe {
+            ffi::PyTuple_SET_ITEM(self.0.as_ptr(), 0, first.into_ptr());
+            ffi::PyTuple_SET_ITEM(self.0.as_ptr(), 1, second.into_ptr());
+        }
+        self.0
+    }
+}
+
+pub fn none(py: Python<'_>) -> Bound<'_, PyAny> {
+    py.None().into_bound(py)
+}
+
 /// An instance of a named tuple. Its own constructor is Python code, and several times slower.
 pub fn record<'py, const N: usize>(
     class: &Bound<'py, PyAny>,

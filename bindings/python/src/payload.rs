@@ -1,36 +1,29 @@
-//! What the library carries for each entry: one word with the item and the priority's `Kind`.
+//! What the queue carries for each entry: one word with the item and the priority's `Kind`.
 //!
-//! The word is an object's address or a small int, with two tag bits. An entry with an id can change
-//! its kind, and a payload cannot change, so its payload points to a boxed word instead.
+//! The word is an object's address or a small int, with two tag bits, so it lies in the queue's
+//! row. It owns one reference to its object. It is neither `Send` nor `Sync`, so it is only ever
+//! touched with the GIL held. Dropping the last reference runs Python code.
 
-use std::ffi::c_void;
-use std::ptr::{self, NonNull};
+use std::ptr;
 
-use pyo3::ffi;
 use pyo3::prelude::*;
-use sbpq::Entry;
+use pyo3::{PyTraverseError, PyVisit, ffi};
 
-use crate::number::Kind;
+use crate::number::{Kind, Number};
+use crate::objects::Made;
 
-const FLOAT: usize = Kind::Float as usize;
+const FLOAT: usize = 1;
 const INLINE: usize = 2;
 const TAG_BITS: u32 = 2;
 const _: () = assert!(align_of::<ffi::PyObject>() >= 1 << TAG_BITS);
 
-/// Owns nothing by itself: `Store` counts the references.
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Word(*mut c_void);
+pub struct Payload(*mut ffi::PyObject);
 
-pub enum Item {
-    Object(*mut ffi::PyObject),
-    Inline(isize),
-}
-
-impl Word {
+impl Payload {
     #[inline]
-    pub fn object(item: &Bound<'_, PyAny>) -> Self {
-        Self(item.as_ptr().cast())
+    pub fn object(item: &Bound<'_, PyAny>, kind: Kind) -> Self {
+        let address = item.clone().into_ptr();
+        Self(address.map_addr(|address| address | kind as usize))
     }
 
     #[inline]
@@ -40,79 +33,82 @@ impl Word {
 
     /// An int for which `can_inline` holds. It becomes an object only if it is read.
     #[inline]
-    pub fn inline(int: isize) -> Self {
-        Self(ptr::without_provenance_mut(
-            (int << TAG_BITS) as usize | INLINE,
-        ))
+    pub fn inline(int: isize, kind: Kind) -> Self {
+        let word = (int << TAG_BITS) as usize | INLINE | kind as usize;
+        Self(ptr::without_provenance_mut(word))
     }
 
     #[inline]
-    pub fn with_kind(self, kind: Kind) -> Self {
-        Self(self.0.map_addr(|word| word & !FLOAT | kind as usize))
+    pub fn kind(&self) -> Kind {
+        match self.0.addr() & FLOAT {
+            0 => Kind::Int,
+            _ => Kind::Float,
+        }
+    }
+
+    pub fn set_kind(&mut self, kind: Kind) {
+        self.0 = self.0.map_addr(|word| word & !FLOAT | kind as usize);
+    }
+
+    /// Equal for the same object or the same inline int.
+    pub fn identity(&self) -> usize {
+        self.0.addr() & !FLOAT
     }
 
     #[inline]
-    pub fn kind(self) -> Kind {
-        if self.0.addr() & FLOAT == 0 {
-            Kind::Int
-        } else {
-            Kind::Float
-        }
+    fn pointer(&self) -> Option<*mut ffi::PyObject> {
+        (self.0.addr() & INLINE == 0).then(|| self.0.map_addr(|word| word & !FLOAT))
     }
 
+    /// `None` for an inline int.
     #[inline]
-    pub fn item(self) -> Item {
-        if self.0.addr() & INLINE == 0 {
-            Item::Object(self.with_kind(Kind::Int).0.cast())
-        } else {
-            Item::Inline(self.0.addr() as isize >> TAG_BITS)
-        }
+    pub fn as_object<'py>(&self, py: Python<'py>) -> Option<Borrowed<'_, 'py, PyAny>> {
+        // SAFETY: `self` owns a reference to the object, and outlives the result.
+        Some(unsafe { Borrowed::from_ptr(py, self.pointer()?) })
     }
 
-    /// The payload for a push, or `None` when memory has run out. With an id, `free_box` must follow
-    /// its refusal or its leaving.
+    /// Runs no Python code.
     #[inline]
-    pub fn into_payload(self, _attached: Python<'_>, with_id: bool) -> Option<*mut c_void> {
-        if !with_id {
-            return Some(self.0);
-        }
-        // SAFETY: attached, and the block is large and aligned enough. `Box::new` could only abort.
-        unsafe {
-            let boxed = NonNull::new(ffi::PyMem_Malloc(size_of::<Self>()))?;
-            boxed.cast().write(self);
-            Some(boxed.as_ptr())
+    pub fn to_object<'py>(&self, py: Python<'py>) -> Made<'py> {
+        match self.as_object(py) {
+            Some(object) => Ok(object.to_owned()),
+            None => Number::Int((self.0.addr() as isize >> TAG_BITS) as i128).to_object(py),
         }
     }
 
-    /// # Safety
-    /// `entry` has a payload from `into_payload` whose box, if any, has not been freed.
+    /// Whether the item could be part of a reference cycle.
     #[inline]
-    pub unsafe fn of(entry: &Entry) -> Self {
-        if entry.id == 0 {
-            Self(entry.payload)
-        } else {
-            // SAFETY: exactly the entries with ids have boxes.
-            unsafe { *entry.payload.cast() }
-        }
+    pub fn is_container(&self) -> bool {
+        // SAFETY: the object is alive, and so is its type.
+        let is_container = |object| unsafe { ffi::PyType_IS_GC(ffi::Py_TYPE(object)) != 0 };
+        self.pointer().is_some_and(is_container)
     }
 
-    /// # Safety
-    /// As for `of`, and `entry` has an id.
-    pub unsafe fn set_kind(entry: &Entry, kind: Kind) {
-        // SAFETY: the payload is a live box, and nothing else refers into it.
-        unsafe { *entry.payload.cast() = Self::of(entry).with_kind(kind) }
-    }
-
-    /// # Safety
-    /// Attached, and `payload` came from `into_payload` with an id and is not used again.
-    pub unsafe fn free_box(payload: *mut c_void) {
-        // SAFETY: `into_payload` made this box.
-        unsafe { ffi::PyMem_Free(payload) }
+    pub fn traverse(&self, visit: &PyVisit<'_>) -> Result<(), PyTraverseError> {
+        self.pointer().map_or(Ok(()), |object| {
+            // SAFETY: `Py` is a transparent non-null pointer. A borrowed one changes no count.
+            visit.call(unsafe { &*(&raw const object).cast::<Py<PyAny>>() })
+        })
     }
 }
 
-impl Default for Word {
-    fn default() -> Self {
-        Self::inline(0)
+impl Clone for Payload {
+    #[inline]
+    fn clone(&self) -> Self {
+        if let Some(object) = self.pointer() {
+            // SAFETY: the GIL is held, and the object is alive.
+            unsafe { ffi::Py_INCREF(object) };
+        }
+        Self(self.0)
+    }
+}
+
+impl Drop for Payload {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(object) = self.pointer() {
+            // SAFETY: the GIL is held, and this reference is ours.
+            unsafe { ffi::Py_DECREF(object) };
+        }
     }
 }

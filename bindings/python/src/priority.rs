@@ -1,32 +1,23 @@
-//! The exact, order-keeping maps between numbers and the library's 64-bit keys.
+//! The exact, order-keeping maps between Python's priorities and the core's 64-bit keys.
 //!
-//! The default map gives every float the key of `sbpq_priority_from_f64`, and every int up to 2^53
-//! the key of the float that equals it. Beyond 2^53 the two kinds cannot both fit, so they take
-//! turns at the same *wide* keys: there a key means the next float or the next int, as the entry's
-//! `Kind` says, and a queue holds wide entries of one kind at a time. No key ever changes.
+//! Where the core has a map for a type of number, a scale uses the same, so that a column of that type
+//! can go to the core as it is.
+
+mod fields;
+mod mixed;
+pub mod time;
 
 use std::ops::Range;
 
-use pyo3::exceptions::{PyOverflowError, PyValueError};
+use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use sbpq::{
-    sbpq_priority_from_f64 as from_f64, sbpq_priority_from_i64 as from_i64,
-    sbpq_priority_to_f64 as to_f64, sbpq_priority_to_i64 as to_i64,
-};
+use pyo3::types::PyString;
+use sbpq::{Direction, Number as _};
 
 use crate::errors::raise;
 use crate::number::{Kind, Number};
-
-/// Up to this magnitude every int is also a float.
-const NARROW: u64 = 1 << 53;
-/// Up to this magnitude every int has a key: nanoseconds from 1970 until 2108.
-const DENSE: u64 = 4_380_000_000_000_000_000;
-/// Beyond `DENSE`, the ends of the 64-bit types have keys too: programs use them as sentinels.
-const SENTINELS: [u64; 3] = [i64::MAX as u64, 1 << 63, u64::MAX];
-// Each sign has as many wide keys as there are floats between 2^53 and infinity.
-const _: () = assert!(
-    DENSE - NARROW + (SENTINELS.len() as u64) < f64::INFINITY.to_bits() - (NARROW as f64).to_bits()
-);
+use crate::objects::{Made, none, text};
+use fields::{FIELDS, Layout};
 
 #[derive(Clone, Copy)]
 pub struct Key {
@@ -34,67 +25,138 @@ pub struct Key {
     pub kind: Kind,
 }
 
+/// The key of NaN, and of a missing priority: last in both directions.
+pub const MISSING: Key = Key {
+    bits: u64::MAX,
+    kind: Kind::Float,
+};
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum PriorityType {
     Mixed,
     Int64,
     Uint64,
+    Datetime,
+    Fields(Layout),
 }
+use PriorityType::{Datetime, Fields, Int64, Mixed, Uint64};
+
+const NAMED: [(&str, PriorityType); 4] = [
+    ("mixed", Mixed),
+    ("int64", Int64),
+    ("uint64", Uint64),
+    ("datetime", Datetime),
+];
 
 impl PriorityType {
-    pub fn parse(name: &str) -> PyResult<Self> {
-        let known = [Self::Mixed, Self::Int64, Self::Uint64];
-        known
-            .into_iter()
-            .find(|each| each.name() == name)
-            .ok_or_else(|| {
-                raise::<PyValueError>(format_args!(
-                    "priority_type must be 'mixed', 'int64' or 'uint64', not '{name}'"
-                ))
-            })
+    fn parse(object: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let expected =
+            "priority_type must be 'mixed', 'int64', 'uint64', 'datetime' or an sbpq.Fields";
+        if let Ok(name) = object.cast::<PyString>() {
+            let name = name.to_str()?;
+            let known = NAMED.iter().find(|known| known.0 == name);
+            return known
+                .map(|known| known.1)
+                .ok_or_else(|| raise::<PyValueError>(format_args!("{expected}, not '{name}'")));
+        }
+        match object.is_instance(FIELDS.get(object.py())?)? {
+            true => Layout::of(object).map(Fields),
+            false => Err(raise::<PyTypeError>(format_args!(
+                "{expected}, not {object:?}"
+            ))),
+        }
     }
 
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Mixed => "mixed",
-            Self::Int64 => "int64",
-            Self::Uint64 => "uint64",
+    fn name(self) -> &'static str {
+        NAMED
+            .iter()
+            .find(|known| known.1 == self)
+            .map_or("Fields", |known| known.0)
+    }
+}
+
+/// A queue's type of priority, and which end of it is the best.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Scale {
+    pub of: PriorityType,
+    pub direction: Direction,
+}
+
+impl Scale {
+    pub fn new(priority_type: Option<&Bound<'_, PyAny>>, reverse: bool) -> PyResult<Self> {
+        let of = priority_type.map_or(Ok(Mixed), PriorityType::parse)?;
+        if let (Datetime, Some(object)) = (of, priority_type) {
+            time::prepare(object.py())?;
+        }
+        let direction = if reverse {
+            Direction::HighestFirst
+        } else {
+            Direction::LowestFirst
+        };
+        Ok(Self { of, direction })
+    }
+
+    pub fn priority_type(self, py: Python<'_>) -> Made<'_> {
+        match self.of {
+            Fields(layout) => layout.to_object(py),
+            named => text(py, named.name()).map(Bound::into_any),
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_reversed(self) -> bool {
+        self.direction == Direction::HighestFirst
+    }
+
+    /// Whether priorities are ints and floats, so that making one runs no Python code.
+    #[inline(always)]
+    pub fn is_number(self) -> bool {
+        matches!(self.of, Mixed | Int64 | Uint64)
+    }
+
+    /// Between bits that rise with the priority and a key's, both ways.
+    #[inline(always)]
+    pub fn oriented(self, bits: u64) -> u64 {
+        bits.to_priority(self.direction)
+    }
+
+    /// Between a number and the one that the default map is given for it, both ways.
+    #[inline(always)]
+    fn signed(self, number: Number) -> Number {
+        if self.is_reversed() {
+            number.negated()
+        } else {
+            number
+        }
+    }
+
+    /// As `bits`, but without the default map's sentinels, so that a loop over it can be vectorized.
+    #[inline(always)]
+    pub fn usual_bits(self, number: Number) -> Option<u64> {
+        let int = match number {
+            _ if self.of == Mixed => return mixed::usual_bits(number, self.is_reversed()),
+            Number::Float(float) => (float.fract() == 0.0).then_some(float as i128)?,
+            Number::Int(int) => int,
+        };
+        match self.of {
+            Int64 => i64::try_from(int)
+                .ok()
+                .map(|int| int.to_priority(self.direction)),
+            Uint64 => u64::try_from(int).ok().map(|int| self.oriented(int)),
+            _ => None,
         }
     }
 
     /// The key that means exactly `number`, if there is one.
     pub fn bits(self, number: Number) -> Option<u64> {
-        self.usual_bits(number).or_else(|| match (self, number) {
-            (Self::Mixed, Number::Int(int)) => sentinel_bits(int),
-            _ => None,
-        })
-    }
-
-    /// As `bits`, but without the sentinels, so that a loop over it can be vectorized.
-    #[inline(always)]
-    pub fn usual_bits(self, number: Number) -> Option<u64> {
-        let int = match number {
-            Number::Float(float) if self == Self::Mixed => return Some(from_f64(float)),
-            Number::Float(float) => (float.fract() == 0.0).then_some(float as i128)?,
-            Number::Int(int) => int,
-        };
-        match self {
-            Self::Mixed => dense_bits(i64::try_from(int).ok()?),
-            Self::Int64 => i64::try_from(int).ok().map(|int| from_i64(int)),
-            Self::Uint64 => u64::try_from(int).ok(),
+        match self.of {
+            Mixed => mixed::bits(self.signed(number)),
+            _ => self.usual_bits(number),
         }
     }
 
-    pub fn key(self, number: Number) -> PyResult<Key> {
-        let bits = self.bits(number).ok_or_else(|| self.misfit(number))?;
-        Ok(Key {
-            bits,
-            kind: number.kind(),
-        })
-    }
-
-    /// A shortcut to `key` for nearly every priority. Its result stays in registers, where a
-    /// `PyResult` goes through memory and doubles the cost of a push.
+    /// A shortcut to `key` for nearly every number, which runs no Python code. Its result stays in
+    /// registers, where a `PyResult` goes through memory and doubles the cost of a push.
     #[inline(always)]
     pub fn usual_key(self, priority: &Bound<'_, PyAny>) -> Option<Key> {
         let number = Number::from_usual(priority)?;
@@ -104,80 +166,196 @@ impl PriorityType {
         })
     }
 
-    #[inline(always)]
-    pub fn number(self, key: Key) -> Number {
-        let int = match self {
-            Self::Mixed if key.kind == Kind::Float => return Number::Float(to_f64(key.bits)),
-            Self::Mixed => mixed_int(key.bits),
-            Self::Int64 => to_i64(key.bits).into(),
-            Self::Uint64 => key.bits.into(),
+    /// May run Python code.
+    pub fn key(self, priority: &Bound<'_, PyAny>) -> PyResult<Key> {
+        let packed = |bits| Key {
+            bits: self.oriented(bits),
+            kind: Kind::Int,
         };
-        match key.kind {
-            Kind::Int => Number::Int(int),
-            Kind::Float => Number::Float(int as f64),
+        if let Fields(layout) = self.of
+            && let Some(bits) = layout.usual_bits(priority)
+        {
+            return Ok(packed(bits));
+        }
+        match self.of {
+            Datetime => match time::read(priority)? {
+                Some((moment, kind)) => self.moment_key(priority.py(), moment, kind),
+                None => Ok(MISSING),
+            },
+            _ if stands_for_missing(priority) => self.missing_key(),
+            Fields(layout) => layout.bits(priority).map(packed),
+            _ => self.number_key(priority.extract()?),
         }
     }
 
-    #[inline]
-    pub fn is_wide(self, bits: u64) -> bool {
-        self == Self::Mixed && wide_keys().iter().any(|keys| keys.contains(&bits))
+    /// The scale must be numeric.
+    pub fn number_key(self, number: Number) -> PyResult<Key> {
+        let bits = self.bits(number).ok_or_else(|| self.misfit(number))?;
+        Ok(Key {
+            bits,
+            kind: number.kind(),
+        })
     }
 
-    /// The greatest key whose number is at most `limit`, where wide keys are of the kind `wide`.
-    /// `limit` need not have a key of its own, but is not NaN.
-    pub fn floor(self, limit: Number, wide: Kind) -> Option<u64> {
-        let int = match limit {
-            Number::Int(int) => int,
-            Number::Float(float) => float.floor() as i128,
+    /// The scale must be of datetimes.
+    pub fn moment_key(self, py: Python<'_>, moment: i128, kind: Kind) -> PyResult<Key> {
+        let bits = time::bits(moment).ok_or_else(|| time::misfit(moment))?;
+        if moment % time::MICROSECOND != 0 {
+            time::prepare_fine(py, kind)?;
+        }
+        Ok(Key {
+            bits: self.oriented(bits),
+            kind,
+        })
+    }
+
+    pub fn has_missing_key(self) -> bool {
+        matches!(self.of, Mixed | Datetime)
+    }
+
+    pub fn missing_key(self) -> PyResult<Key> {
+        self.has_missing_key().then_some(MISSING).ok_or_else(|| {
+            raise::<PyValueError>(format_args!(
+                "a priority is missing, and priority_type {} has no place for that; fill or drop the gaps{}",
+                self.of.name(),
+                if self.is_number() { ", or use 'mixed', where they rank last" } else { "" }
+            ))
+        })
+    }
+
+    /// `None` unless the scale is numeric.
+    #[inline(always)]
+    pub fn number(self, key: Key) -> Option<Number> {
+        let int = match self.of {
+            Mixed => return Some(self.signed(mixed::number(key.bits, key.kind))),
+            Int64 => i64::from_priority(key.bits, self.direction).into(),
+            Uint64 => self.oriented(key.bits).into(),
+            Datetime | Fields(_) => return None,
         };
-        match (self, limit, wide) {
-            (Self::Int64, ..) => self.bits(Number::Int(int.min(i64::MAX.into()))),
-            (Self::Uint64, ..) => self.bits(Number::Int(int.min(u64::MAX.into()))),
-            (_, Number::Float(float), _)
-                if wide == Kind::Float || !self.is_wide(from_f64(float)) =>
-            {
-                Some(from_f64(float))
+        Some(match key.kind {
+            Kind::Int => Number::Int(int),
+            Kind::Float => Number::Float(int as f64),
+        })
+    }
+
+    /// Runs no Python code if the scale is numeric.
+    #[inline(always)]
+    pub fn object(self, py: Python<'_>, key: Key) -> Made<'_> {
+        match self.number(key) {
+            Some(number) => number.to_object(py),
+            None => self.other_object(py, key),
+        }
+    }
+
+    #[inline(never)]
+    fn other_object(self, py: Python<'_>, key: Key) -> Made<'_> {
+        match self.of {
+            Fields(layout) => layout.unpack(py, self.oriented(key.bits)),
+            _ if key.bits == MISSING.bits => Ok(none(py)),
+            _ => time::to_object(py, time::moment(self.oriented(key.bits)), key.kind),
+        }
+    }
+
+    /// The worst key whose priority is at least as good as `limit`, which need not have a key of its
+    /// own. `held` is the kind of the exclusive keys in the queue, and `claim` says whether they
+    /// can be another's. May run Python code.
+    pub fn limit(
+        self,
+        limit: &Bound<'_, PyAny>,
+        held: Kind,
+        claim: impl Fn(Kind) -> bool,
+    ) -> PyResult<Option<u64>> {
+        let unordered = || raise::<PyValueError>("the limit cannot be NaN or missing");
+        // The greatest rising bits that are at most the limit, and the least that are at least it.
+        let (floor, ceiling) = match self.of {
+            Fields(_) => return self.key(limit).map(|key| Some(key.bits)),
+            Datetime => {
+                let (moment, kind) = time::read(limit)?.ok_or_else(unordered)?;
+                if !claim(kind) {
+                    return Err(self.clash());
+                }
+                let within_keys = |bits: i128| bits.clamp(1, (u64::MAX - 1).into());
+                let (floor, ceiling) = (time::floor(moment), time::floor(moment - 1) + 1);
+                (
+                    within_keys(floor).min(floor),
+                    within_keys(ceiling).max(ceiling),
+                )
             }
-            (_, _, Kind::Float) => {
-                let near = int as f64;
-                Some(from_f64(if near as i128 > int {
-                    near.next_down()
-                } else {
-                    near
-                }))
+            _ => {
+                let zero = if self.of == Int64 { 1 << 63 } else { 0 };
+                let bits = |int: i128| int.saturating_add(zero);
+                match limit.extract()? {
+                    Number::Float(float) if float.is_nan() => return Err(unordered()),
+                    number if self.of == Mixed => {
+                        return Ok(mixed::floor(self.signed(number), held));
+                    }
+                    Number::Float(float) => {
+                        (bits(float.floor() as i128), bits(float.ceil() as i128))
+                    }
+                    Number::Int(int) => (bits(int), bits(int)),
+                }
             }
-            (_, _, Kind::Int) => self.bits(Number::Int(int)).or_else(|| {
-                let magnitudes = SENTINELS.into_iter().chain([DENSE]).map(i128::from);
-                let below = magnitudes
-                    .flat_map(|each| [each, -each])
-                    .filter(|&each| each < int);
-                below
-                    .max()
-                    .map_or(Some(from_f64(f64::NEG_INFINITY)), |int| {
-                        self.bits(Number::Int(int))
-                    })
-            }),
+        };
+        let bits = if self.is_reversed() {
+            ceiling.max(0)
+        } else {
+            floor.min(u64::MAX.into())
+        };
+        Ok(u64::try_from(bits).ok().map(|bits| self.oriented(bits)))
+    }
+
+    /// The keys at which a queue can hold entries of only one kind at a time.
+    #[inline(always)]
+    pub fn exclusive_ranges(self) -> [Range<u64>; 2] {
+        match self.of {
+            Mixed => mixed::wide_keys(),
+            Datetime => [1..MISSING.bits, 1..1],
+            _ => [1..1, 1..1],
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_exclusive(self, bits: u64) -> bool {
+        self.exclusive_ranges()
+            .iter()
+            .any(|keys| keys.contains(&bits))
+    }
+
+    /// The error for an exclusive key of the other kind.
+    #[cold]
+    pub fn clash(self) -> PyErr {
+        match self.of {
+            Datetime => raise::<PyTypeError>(
+                "naive and aware datetimes cannot be compared, so a queue holds only one kind; \
+                 give all of them a time zone, or none (a datetime64 has none)",
+            ),
+            _ => raise::<PyValueError>(
+                "ints beyond 2**53 and finite floats beyond 2**53 cannot be queued together exactly; \
+                 make these priorities all int(priority) or all float(priority), and use math.inf for 'last'",
+            ),
         }
     }
 
     #[cold]
     fn misfit(self, number: Number) -> PyErr {
-        let name = self.name();
+        let name = self.of.name();
         let start = format_args!("the priority {number} does not fit priority_type='{name}'");
         let Number::Int(_) = number else {
             return raise::<PyValueError>(format_args!(
                 "{start}; round it to an int in range, or create the queue with priority_type='mixed'"
             ));
         };
-        let fitting = [Self::Int64, Self::Uint64]
-            .into_iter()
-            .find(|it| it.bits(number).is_some());
-        let range = if self == Self::Mixed {
+        let fits = |&of: &PriorityType| Self { of, ..self }.bits(number).is_some();
+        let range = if self.of == Mixed {
             ", whose ints reach +/-4.38e18"
         } else {
             ""
         };
-        match fitting.map(Self::name) {
+        match [Int64, Uint64]
+            .into_iter()
+            .find(fits)
+            .map(PriorityType::name)
+        {
             Some(other) => raise::<PyOverflowError>(format_args!(
                 "{start}{range}; create the queue with priority_type='{other}'"
             )),
@@ -188,53 +366,9 @@ impl PriorityType {
     }
 }
 
-/// The wide keys of the default map: the negative ones and the positive ones.
-#[inline]
-pub fn wide_keys() -> [Range<u64>; 2] {
-    let narrow = NARROW as f64;
-    [
-        from_f64(f64::NEG_INFINITY) + 1..from_f64(-narrow),
-        from_f64(narrow) + 1..from_f64(f64::INFINITY),
-    ]
-}
-
-#[cold]
-pub fn wide_clash() -> PyErr {
-    raise::<PyValueError>(
-        "ints beyond 2**53 and finite floats beyond 2**53 cannot be queued together exactly; \
-         make these priorities all int(priority) or all float(priority), and use math.inf for 'last'",
-    )
-}
-
-#[inline(always)]
-fn dense_bits(int: i64) -> Option<u64> {
-    let narrow = int.clamp(-(NARROW as i64), NARROW as i64);
-    let bits = from_f64(narrow as f64).wrapping_add_signed(int - narrow);
-    (int.unsigned_abs() <= DENSE).then_some(bits)
-}
-
-fn sentinel_bits(int: i128) -> Option<u64> {
-    let place = SENTINELS
-        .iter()
-        .position(|&it| u128::from(it) == int.unsigned_abs())?;
-    let sign = int.signum() as i64;
-    dense_bits(sign * DENSE as i64)?.checked_add_signed(sign * (place as i64 + 1))
-}
-
-#[inline(always)]
-fn mixed_int(bits: u64) -> i128 {
-    let (low, high) = (from_f64(-(NARROW as f64)), from_f64(NARROW as f64));
-    if (low..=high).contains(&bits) {
-        return (to_f64(bits) as i64).into();
-    }
-    let (sign, steps) = if bits < low {
-        (-1, low - bits)
-    } else {
-        (1, bits - high)
-    };
-    let magnitude = match NARROW + steps {
-        magnitude @ ..=DENSE => magnitude,
-        beyond => SENTINELS[(beyond - DENSE - 1) as usize],
-    };
-    sign * i128::from(magnitude)
+/// Whether it is `pandas.NA` or `numpy.ma.masked`, which is what their columns give for a gap.
+fn stands_for_missing(priority: &Bound<'_, PyAny>) -> bool {
+    // SAFETY: the type is alive while its object is, and its name is a C string.
+    let name = unsafe { std::ffi::CStr::from_ptr((*priority.get_type_ptr()).tp_name) };
+    matches!(name.to_bytes(), b"NAType" | b"MaskedConstant")
 }

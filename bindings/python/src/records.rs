@@ -1,75 +1,88 @@
-//! Entries on their way out, and the tuples that Python sees them as.
+//! The tuples that Python sees entries as. With the collector paused, making one runs no Python code.
 
-use pyo3::IntoPyObjectExt;
+use std::borrow::Borrow;
+
+use pyo3::intern;
 use pyo3::prelude::*;
+use pyo3::types::PyString;
+use sbpq::{DropReason, Entry, EntryRef};
 
+use crate::keys::Name;
 use crate::number::Number;
-use crate::objects::{Import, Made, record, tuple};
+use crate::objects::{Import, Made, none, record, tuple};
+use crate::payload::Payload;
+use crate::priority::{Key, Scale};
 
-pub static ENTRY: Import = Import::new(c"sbpq._records", "Entry");
+static ENTRY: Import = Import::new(c"sbpq._records", "Entry");
+static KEYED_ENTRY: Import = Import::new(c"sbpq._records", "KeyedEntry");
 
-/// Makes what Python sees of an entry. With the collector paused, it runs no Python code.
-pub trait Shape<'py>: Fn(Held<'py>, Python<'py>) -> Made<'py> {}
+/// An entry with references of its own, so it stays valid whatever the queue does.
+pub type Owned = Entry<Payload, Name>;
+pub type Queued<'q> = EntryRef<'q, Payload, Name>;
 
-impl<'py, F: Fn(Held<'py>, Python<'py>) -> Made<'py>> Shape<'py> for F {}
-
-/// An entry with a reference of its own to its item, so it stays valid whatever the queue does.
-#[derive(Clone)]
-pub struct Held<'py> {
-    pub priority: Number,
-    pub item: Item<'py>,
-    /// Its payload serves only to recognise the entry.
-    pub raw: sbpq::Entry,
-}
-
-#[derive(Clone)]
-pub enum Item<'py> {
-    Object(Bound<'py, PyAny>),
-    Inline(isize),
-}
-
-impl<'py> Item<'py> {
-    #[inline]
-    pub fn into_object(self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        match self {
-            Self::Object(object) => Ok(object),
-            Self::Inline(int) => Number::Int(int as i128).to_object(py),
-        }
-    }
-}
-
-impl<'py> Held<'py> {
+#[derive(Clone, Copy)]
+pub enum Shape {
     /// `(priority, item)`.
-    #[inline(always)]
-    pub fn into_pair(self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        tuple(
-            py,
-            [self.priority.to_object(py)?, self.item.into_object(py)?],
-        )
-    }
-
+    Pair,
     /// An `sbpq.Entry`.
-    pub fn into_entry(self, py: Python<'py>) -> Made<'py> {
-        let id = (self.raw.id != 0).then_some(Number::from(self.raw.id));
-        record(ENTRY.get(py)?, self.fields(id.into_bound_py_any(py)?)?)
-    }
+    Entry,
+}
 
-    /// An entry as a pickle holds it.
-    pub fn into_pickled(self, py: Python<'py>) -> Made<'py> {
-        let has_id = self.raw.id != 0;
-        tuple(py, self.fields(has_id.into_bound_py_any(py)?)?)
-    }
-
-    fn fields(self, id: Bound<'py, PyAny>) -> PyResult<[Bound<'py, PyAny>; 6]> {
-        let py = id.py();
+impl Shape {
+    #[inline]
+    pub fn make<'py>(
+        self,
+        py: Python<'py>,
+        scale: Scale,
+        entry: &Entry<impl Borrow<Payload>, impl Borrow<Name>>,
+    ) -> Made<'py> {
+        let priority = scale.object(py, key_of(entry))?;
+        let item = entry.value.borrow().to_object(py)?;
+        if let Self::Pair = self {
+            return tuple(py, [priority, item]);
+        }
         let int = |int: u64| Number::from(int).to_object(py);
-        Ok([
-            self.priority.to_object(py)?,
-            self.item.into_object(py)?,
-            int(self.raw.sequence)?,
-            id,
-            int(self.raw.tenant)?,
-            int(self.raw.weight)?,
-        ])
+        let id = entry.id.map_or_else(|| Ok(none(py)), |id| int(id.get()))?;
+        let (tenant, weight) = (int(entry.tenant)?, int(entry.weight)?);
+        let fields = [priority, item, int(entry.sequence)?, id, tenant, weight];
+        let Some(name) = &entry.key else {
+            return record(ENTRY.get(py)?, fields);
+        };
+        let keyed = record(KEYED_ENTRY.get(py)?, fields)?;
+        keyed.setattr(key_attribute(py), name.borrow().object.to_object(py)?)?;
+        Ok(keyed)
     }
+}
+
+#[inline]
+pub fn key_of<K>(entry: &Entry<impl Borrow<Payload>, K>) -> Key {
+    Key {
+        bits: entry.priority,
+        kind: entry.value.borrow().kind(),
+    }
+}
+
+fn key_attribute(py: Python<'_>) -> &Bound<'_, PyString> {
+    intern!(py, "key")
+}
+
+pub fn reason_name(py: Python<'_>, reason: DropReason) -> &Bound<'_, PyString> {
+    match reason {
+        DropReason::Removed => intern!(py, "removed"),
+        DropReason::Cleared => intern!(py, "cleared"),
+        DropReason::Expired => intern!(py, "expired"),
+        DropReason::Replaced => intern!(py, "replaced"),
+        _ => intern!(py, "evicted"),
+    }
+}
+
+/// Makes now what would be made on first use: an import would run Python code in the middle of a
+/// pop, and PyO3 would panic if memory had run out by then.
+pub fn prepare(py: Python<'_>) -> PyResult<()> {
+    use DropReason::{Cleared, Evicted, Expired, Removed, Replaced};
+    for reason in [Evicted, Removed, Cleared, Expired, Replaced] {
+        reason_name(py, reason);
+    }
+    key_attribute(py);
+    ENTRY.get(py).and(KEYED_ENTRY.get(py)).map(drop)
 }

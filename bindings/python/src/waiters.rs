@@ -1,138 +1,339 @@
-//! The threads and asyncio tasks that wait on one queue.
+//! The threads and asyncio tasks that sleep on one queue, and which of them to wake.
 //!
-//! They wait here and not in the library, because a call without the GIL would change the queue
-//! under the garbage collector. Those with the same need and the same event loop form a line. After
-//! any change, the first of each line that can go on is woken. What it does next, even giving up,
-//! counts as a change, so the wake-up is passed on, and a stalled loop holds up only its own lines.
+//! Whose turn it is to push, the core's line decides. A waiter is only ever told to try again, so
+//! no entry changes hands while it sleeps, and a cancellation loses nothing.
+//!
+//! Waiters with the same need and the same *runner* (an event loop, or the threads) form a group,
+//! so that a loop that has stopped holds up no other runner. The first of a group of consumers is
+//! woken when it can go on, and wakes the next by leaving. The last of each group keeps its
+//! `Watch`. A call therefore costs the same however many wait.
+//!
+//! Nothing here runs Python code: wakers are returned, not called or dropped.
 
-use std::cell::{Cell, RefCell};
-use std::collections::{TryReserveError, VecDeque};
+use std::collections::TryReserveError;
 use std::thread::Thread;
+use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
 use pyo3::{PyTraverseError, PyVisit};
+use sbpq::Ticket;
 
-use crate::store::Store;
+use crate::keys::Core;
+use crate::lists::{List, Lists, Place};
+use crate::process::forks;
+
+/// A runner that leaves a producer's turn unused for this long loses its places in the line.
+pub const STALL: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Need {
     Entry,
-    Room { tenant: u64, weight: u64 },
+    /// An entry that is due by the clock at this address.
+    Due(usize),
+    Room,
+    /// The line to stop moving. See `Waiters::should_step_aside`.
+    Calm,
 }
 
 impl Need {
-    /// Whether the wait is over, with success or for good.
-    #[inline]
-    pub fn is_settled(self, store: &Store) -> bool {
-        match self {
-            Self::Entry => store.len() > 0 || store.stats().closed != 0,
-            Self::Room { tenant, weight } => store.answers_push(tenant, weight),
-        }
+    pub fn is_a_producers(self) -> bool {
+        matches!(self, Self::Room | Self::Calm)
     }
 }
 
 pub enum Waker {
     Thread(Thread),
-    /// A callable that any thread may call.
+    /// A callable that any thread may call, any number of times. False: its loop is closed.
     Task(Py<PyAny>),
 }
 
-struct Line {
-    /// The ticket that began it. The lines are in this order.
-    number: u64,
-    need: Need,
-    /// The event loop's `id()`, or 0 for threads.
-    event_loop: usize,
-    /// Never empty, and ordered by ticket.
-    waiting: VecDeque<(u64, Waker)>,
+impl Waker {
+    pub fn clone_ref(&self, py: Python<'_>) -> Self {
+        match self {
+            Self::Thread(thread) => Self::Thread(thread.clone()),
+            Self::Task(wake) => Self::Task(wake.clone_ref(py)),
+        }
+    }
 }
 
-/// No method runs Python code while `lines` is borrowed, so wakers are returned, not dropped.
+pub struct WakeUp {
+    pub place: Place,
+    pub waker: Waker,
+    /// Once it is sent, the waiter must be made to `leave`.
+    pub dismisses: bool,
+}
+
+/// What no call will announce, so that a sleeper must set an alarm for it.
+#[derive(Clone, Copy, Default)]
+pub struct Watch {
+    /// The tick at which the next entry expires.
+    pub expiry: Option<u64>,
+    /// Another runner has producers in the line, and may stall.
+    pub stalls: bool,
+}
+
+impl Watch {
+    fn covers(self, wanted: Self) -> bool {
+        let tick = |watch: Self| watch.expiry.unwrap_or(u64::MAX);
+        tick(self) <= tick(wanted) && self.stalls >= wanted.stalls
+    }
+}
+
+struct Waiter {
+    need: Need,
+    runner: usize,
+    waker: Waker,
+    /// It has been woken, or has yet to make its try.
+    is_awake: bool,
+    /// The line has named it, and it has not tried since.
+    has_turn: bool,
+    /// `None` until it sets its alarm.
+    watch: Option<Watch>,
+    /// The priority whose time the first of a `Due` group waits for.
+    awaited: Option<u64>,
+    ticket: Option<Ticket>,
+}
+
+struct Group {
+    need: Need,
+    runner: usize,
+    /// Never empty.
+    members: List,
+    /// When a member got the turn that it has not used yet.
+    called_at: Option<Instant>,
+    is_stalled: bool,
+}
+
 #[derive(Default)]
 pub struct Waiters {
-    lines: RefCell<Vec<Line>>,
-    tickets: Cell<u64>,
+    all: Lists<Waiter>,
+    groups: Vec<Group>,
+    /// The thread or task that last got in from the line.
+    pub last_admitted: usize,
+    forks: u64,
 }
 
 impl Waiters {
     #[inline]
     pub fn any(&self) -> bool {
-        !self.lines.borrow().is_empty()
+        !self.groups.is_empty()
     }
 
-    /// Returns the ticket for `leave`.
+    /// False once the waiter has left or been sent away. It may then join again.
+    pub fn holds(&self, place: Place) -> bool {
+        self.all.holds(place)
+    }
+
     pub fn join(
-        &self,
+        &mut self,
         need: Need,
-        event_loop: usize,
+        runner: usize,
         waker: Waker,
-    ) -> Result<u64, TryReserveError> {
-        let ticket = self.tickets.replace(self.tickets.get() + 1);
-        let mut lines = self.lines.borrow_mut();
-        match lines
-            .iter_mut()
-            .find(|line| line.need == need && line.event_loop == event_loop)
-        {
-            Some(line) => {
-                line.waiting.try_reserve(1)?;
-                line.waiting.push_back((ticket, waker));
-            }
-            None => {
-                let mut waiting = VecDeque::new();
-                waiting.try_reserve(1)?;
-                lines.try_reserve(1)?;
-                waiting.push_back((ticket, waker));
-                lines.push(Line {
-                    number: ticket,
-                    need,
-                    event_loop,
-                    waiting,
-                });
-            }
-        }
-        Ok(ticket)
-    }
-
-    /// `None` if the waiter has been woken.
-    pub fn leave(&self, ticket: u64) -> Option<Waker> {
-        let mut lines = self.lines.borrow_mut();
-        let left = lines.iter_mut().find_map(|line| {
-            let place = line
-                .waiting
-                .binary_search_by_key(&ticket, |waiter| waiter.0)
-                .ok()?;
-            line.waiting.remove(place)
+    ) -> Result<Place, TryReserveError> {
+        self.all.reserve()?;
+        self.groups.try_reserve(1)?;
+        self.forks = forks();
+        let group = self.position(need, runner).unwrap_or_else(|| {
+            self.groups.push(Group {
+                need,
+                runner,
+                members: List::default(),
+                called_at: None,
+                is_stalled: false,
+            });
+            self.groups.len() - 1
         });
-        lines.retain(|line| !line.waiting.is_empty());
-        left.map(|(_, waker)| waker)
+        let waiter = Waiter {
+            need,
+            runner,
+            waker,
+            is_awake: need != Need::Calm,
+            has_turn: false,
+            watch: None,
+            awaited: None,
+            ticket: None,
+        };
+        Ok(self.all.push(&mut self.groups[group].members, waiter))
     }
 
-    /// Takes out the first of each line that can go on. Needs no memory.
-    pub fn take_ready(&self, store: &Store) -> impl Iterator<Item = Waker> {
-        let mut next = 0;
-        std::iter::from_fn(move || {
-            let mut lines = self.lines.borrow_mut();
-            let start = lines.partition_point(|line| line.number < next);
-            let place = (start..lines.len()).find(|&place| lines[place].need.is_settled(store))?;
-            next = lines[place].number + 1;
-            let (_, waker) = lines[place].waiting.pop_front()?;
-            if lines[place].waiting.is_empty() {
-                lines.remove(place);
+    /// Also takes the waiter out of the core's line.
+    pub fn leave(&mut self, place: Place, core: &mut Core) -> Option<Waker> {
+        self.holds(place).then(|| {
+            let group = self.use_turn(place.index);
+            let waiter = self
+                .all
+                .remove(&mut self.groups[group].members, place.index);
+            if self.groups[group].members.first.is_none() {
+                self.groups.remove(group);
             }
-            Some(waker)
+            if let Some(ticket) = waiter.ticket {
+                core.leave_line(ticket, false);
+            }
+            waiter.waker
         })
     }
 
-    pub fn traverse(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
-        for (_, waker) in self.lines.borrow().iter().flat_map(|line| &line.waiting) {
-            if let Waker::Task(callable) = waker {
-                visit.call(callable)?;
-            }
+    /// Sends away one of the waiters of a parent process, where their threads stayed.
+    pub fn forget_inherited(&mut self, core: &mut Core) -> Option<Waker> {
+        let first = self.groups.first()?.members.first?;
+        if self.forks == forks() {
+            return None;
         }
-        Ok(())
+        self.leave(self.all.place(first), core)
     }
 
-    pub fn clear(&self) {
-        drop(self.lines.take());
+    /// The place in the core's line of a waiter that is held.
+    pub fn ticket(&mut self, place: Place) -> &mut Option<Ticket> {
+        &mut self.all[place.index].ticket
+    }
+
+    /// Notes that a waiter that is held has tried in vain, so that any later change can wake it.
+    pub fn rest(&mut self, place: Place, core: &Core) {
+        let group = self.use_turn(place.index);
+        let is_first = self.groups[group].members.first == Some(place.index);
+        let waiter = &mut self.all[place.index];
+        (waiter.is_awake, waiter.watch, waiter.awaited) = (false, None, None);
+        if is_first && matches!(waiter.need, Need::Due(_)) {
+            waiter.awaited = core.next_due();
+        }
+    }
+
+    /// Whether the waiter keeps the time for its group's next due entry.
+    pub fn awaits_an_entry(&self, place: Place) -> bool {
+        self.holds(place) && self.all[place.index].awaited.is_some()
+    }
+
+    /// What the waiter must set its alarm for, or `None` if it must not sleep at all.
+    pub fn set_watch(&mut self, place: Place, core: &Core) -> Option<Watch> {
+        if !self.holds(place) || self.all[place.index].is_awake {
+            return None;
+        }
+        let group = &self.groups[self.group_of(place.index)];
+        let watch = match group.members.last == Some(place.index) {
+            true => self.wanted_watch(group, core),
+            false => Watch::default(),
+        };
+        self.all[place.index].watch = Some(watch);
+        Some(watch)
+    }
+
+    /// A manual clock has moved, so entries may have become due.
+    pub fn note_new_time(&mut self) {
+        for first in self.groups.iter().filter_map(|group| group.members.first) {
+            self.all[first].awaited = None;
+        }
+    }
+
+    /// Lets the line go on without the other runners that have stopped, or are blocked.
+    pub fn note_stalls(&mut self, own_runner: usize) {
+        for group in self.groups.iter_mut().filter(|it| it.runner != own_runner) {
+            group.is_stalled |= group.called_at.is_some_and(|at| at.elapsed() >= STALL);
+        }
+    }
+
+    /// Whether a producer should let the line run out before it starts to wait again.
+    ///
+    /// Were it to join at once, then so would those ahead of it in turn, and they would go on
+    /// paying a sleep for each item with the queue all but empty.
+    pub fn should_step_aside(&self, caller: usize, weight: u64, core: &Core) -> bool {
+        const WORTHWHILE: usize = 8;
+        let ample = self.all.len() + WORTHWHILE;
+        self.last_admitted == caller
+            && self.is_line_moving()
+            && core.capacity().saturating_sub(core.len()) >= ample
+            && core.max_weight().saturating_sub(core.weight()) / weight.max(1) >= ample as u64
+    }
+
+    /// The next waiter to wake, until there is none.
+    pub fn next_to_wake(&mut self, py: Python<'_>, core: &mut Core) -> Option<WakeUp> {
+        let index = self.next_in_line(core);
+        let index = index.or_else(|| self.groups.iter().find_map(|it| self.ready(it, core)))?;
+        self.all[index].is_awake = true;
+        Some(WakeUp {
+            place: self.all.place(index),
+            waker: self.all[index].waker.clone_ref(py),
+            dismisses: self.is_dismissed(&self.groups[self.group_of(index)]),
+        })
+    }
+
+    /// A wake-up could not be sent. After the next change, the whole group starts again in order.
+    pub fn note_missed(&mut self, place: Place) {
+        if self.holds(place) {
+            let group = self.group_of(place.index);
+            self.groups[group].is_stalled = true;
+        }
+    }
+
+    pub fn traverse(&self, visit: &PyVisit<'_>) -> Result<(), PyTraverseError> {
+        self.all.iter().try_for_each(|waiter| match &waiter.waker {
+            Waker::Task(wake) => visit.call(wake),
+            Waker::Thread(_) => Ok(()),
+        })
+    }
+
+    pub fn shrink(&mut self) {
+        self.all.shrink();
+    }
+
+    fn position(&self, need: Need, runner: usize) -> Option<usize> {
+        let is_it = |group: &Group| (group.need, group.runner) == (need, runner);
+        self.groups.iter().position(is_it)
+    }
+
+    fn group_of(&self, index: usize) -> usize {
+        let Waiter { need, runner, .. } = self.all[index];
+        self.position(need, runner).expect("a waiter has a group")
+    }
+
+    /// Returns the waiter's group.
+    fn use_turn(&mut self, index: usize) -> usize {
+        let group = self.group_of(index);
+        if std::mem::take(&mut self.all[index].has_turn) {
+            self.groups[group].called_at = None;
+        }
+        group
+    }
+
+    fn next_in_line(&mut self, core: &mut Core) -> Option<usize> {
+        let (_, index) = core.next_turn()?;
+        let group = self.group_of(index);
+        self.groups[group]
+            .called_at
+            .get_or_insert_with(Instant::now);
+        self.all[index].has_turn = true;
+        Some(index)
+    }
+
+    fn is_line_moving(&self) -> bool {
+        self.groups.iter().any(|group| group.called_at.is_some())
+    }
+
+    /// Whether the members are to be sent away, each to begin its wait again.
+    fn is_dismissed(&self, group: &Group) -> bool {
+        group.is_stalled || group.need == Need::Calm && !self.is_line_moving()
+    }
+
+    fn wanted_watch(&self, group: &Group, core: &Core) -> Watch {
+        let is_rival = |other: &Group| other.need == Need::Room && other.runner != group.runner;
+        Watch {
+            expiry: core.next_expiry(),
+            stalls: group.need.is_a_producers() && self.groups.iter().any(is_rival),
+        }
+    }
+
+    /// A member that the core's line does not name, and that must wake.
+    fn ready(&self, group: &Group, core: &Core) -> Option<usize> {
+        let (first, last) = (group.members.first?, group.members.last?);
+        let is_sooner = |best: u64| self.all[first].awaited.is_none_or(|it| best < it);
+        let can_go_on = || match group.need {
+            Need::Entry => core.is_closed() || !core.is_empty(),
+            Need::Due(_) => core.is_closed() || core.next_due().is_some_and(is_sooner),
+            Need::Room | Need::Calm => false,
+        };
+        if self.is_dismissed(group) || !self.all[first].is_awake && can_go_on() {
+            return Some(first);
+        }
+        let watch = self.all[last].watch.filter(|_| !self.all[last].is_awake)?;
+        (!watch.covers(self.wanted_watch(group, core))).then_some(last)
     }
 }

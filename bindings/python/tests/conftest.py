@@ -1,6 +1,9 @@
 import subprocess
 import sys
 import textwrap
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -39,3 +42,27 @@ def unraisable(monkeypatch):
     seen = []
     monkeypatch.setattr(sys, "unraisablehook", lambda report: seen.append(report.exc_type))
     return seen
+
+
+@pytest.fixture
+def waiting():
+    """Starts a call on a thread, and returns its future once it has had time to block."""
+    pool, queues = ThreadPoolExecutor(32), []
+
+    def start(method, *arguments, **options):
+        def call():
+            begun.set()
+            return method(*arguments, **options)
+
+        queues.append(method.__self__)
+        begun = threading.Event()
+        future = pool.submit(call)
+        begun.wait()
+        time.sleep(0.02)
+        assert not future.done()
+        return future
+
+    yield start
+    for q in queues:
+        q.close()
+    pool.shutdown()

@@ -8,6 +8,8 @@ import sys
 
 import pytest
 
+import sbpq
+
 pytestmark = pytest.mark.timeout(900)
 PIP = (sys.executable, "-m", "pip", "--quiet")
 
@@ -47,15 +49,8 @@ def test_from_a_git_url(install, root, monkeypatch, tmp_path):
     install(f"git+{root.as_uri()}#subdirectory=bindings/python")
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="ELF resolves symbols across libraries")
-def test_another_libsbpq_in_the_process_is_not_called(run, program, tmp_path):
-    other = tmp_path / "libsbpq.so"
-    source = "#include <stdlib.h>\nvoid sbpq_free(void) { abort(); }"
-    run("cc", "-shared", "-fPIC", "-o", other, "-xc", "-", input=source)
-    output = program(f"""
-        import ctypes
-        ctypes.CDLL({str(other)!r}, ctypes.RTLD_GLOBAL)
-        import sbpq
-        print(len(sbpq.Queue()))
-    """)
-    assert output == "0\n"
+@pytest.mark.skipif(sys.platform != "linux", reason="reads ELF symbols")
+def test_the_module_neither_exports_nor_calls_the_c_interface(run):
+    symbols = run("nm", "--dynamic", sbpq._native.__file__)
+    assert "PyInit__native" in symbols
+    assert "sbpq_" not in symbols

@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import functools
 import gc
 import sys
 import weakref
@@ -35,6 +36,9 @@ WAYS_OUT = {
     "remove_if": lambda q, _: q.remove_if(lambda _: True),
     "capacity": lambda q, _: setattr(q, "capacity", 0),
     "max_weight": lambda q, _: setattr(q, "max_weight", 0),
+    "remove_tenant": lambda q, _: q.remove_tenant(0),
+    "pop_due_wait": lambda q, _: q.pop_due_wait(clock=lambda: 9),
+    "pop_many by weight": lambda q, _: q.pop_many(max_weight=1),
     "clear": lambda q, _: q.clear(),
 }
 
@@ -112,7 +116,9 @@ def test_the_collector_is_told_of_each_reference_once():
     for thing in things[900:]:
         q.push_with_id(1, thing)
     q.push_many(range(100))
-    assert gc.get_referents(q) == [sbpq.Queue, print, *things]
+    q.push(2, None, key=(key := Thing()))
+    expected = [sbpq.Queue, print, None, key, *things]
+    assert sorted(map(id, gc.get_referents(q))) == sorted(map(id, expected))
 
 
 def test_the_collector_does_not_walk_a_queue_that_cannot_be_in_a_cycle():
@@ -128,6 +134,7 @@ def test_the_collector_does_not_walk_a_queue_that_cannot_be_in_a_cycle():
         lambda q: q.push_with_id(1, (q,)),
         lambda q: q.push_many([1], [[q]]),
         lambda q: q.push(1, iter(q)) and q.push(1, q.pop),
+        lambda q: q.push(1, None, key=q),
         lambda q: setattr(q, "on_drop", q.push),
     ],
 )
@@ -238,3 +245,90 @@ def test_running_out_of_memory_loses_nothing(program, push, megabytes):
             print(len(q) == q.stats().admitted > 0, q.pop())
     """)
     assert output == "True (1, None)\n"
+
+
+async def coroutine_function(*_):
+    pass
+
+
+def generator_function(*_):
+    yield
+
+
+class AsyncCallable:
+    async def __call__(self, *_):
+        pass
+
+
+@pytest.mark.parametrize(
+    "never_run",
+    [
+        coroutine_function,
+        generator_function,
+        functools.partial(coroutine_function, 1),
+        AsyncCallable(),
+        AsyncCallable().__call__,
+    ],
+)
+def test_a_callback_that_a_call_would_not_run_is_refused(never_run):
+    q = sbpq.Queue()
+    q.push(1, "a")
+    for use in (
+        lambda: sbpq.Queue(on_drop=never_run),
+        lambda: setattr(q, "on_drop", never_run),
+        lambda: q.remove_if(never_run),
+    ):
+        with pytest.raises(TypeError, match="plain function"):
+            use()
+    assert (len(q), q.on_drop) == (1, None)
+
+
+def test_a_coroutine_behind_a_lambda_is_an_error_too(unraisable):
+    q = sbpq.Queue(on_drop=lambda *report: coroutine_function(*report))
+    q.push(1, "a")
+    with pytest.raises(TypeError, match="plain function"):
+        q.remove_if(lambda entry: coroutine_function(entry))
+    q.clear()
+    assert unraisable == [TypeError]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the resident memory")
+def test_memory_stays_flat_while_handlers_overlap(program):
+    output = program("""
+        import resource, threading, sbpq
+        def resident():
+            with open("/proc/self/statm") as statm:
+                return int(statm.read().split()[1]) * resource.getpagesize()
+        # At every moment at least one thread is inside the handler.
+        def on_drop(entry, _):
+            if entry.item == 0:
+                gates.append(gate := threading.Event())
+                inside.release()
+                gate.wait()
+        gates, inside, q = [], threading.Semaphore(0), sbpq.Queue(on_drop=on_drop)
+        sizes = []
+        for _ in range(100):
+            q.push_many(range(5000))
+            threading.Thread(target=q.clear).start()
+            inside.acquire()
+            while len(gates) > 1:
+                gates.pop(0).set()
+            sizes.append(resident())
+        gates.pop().set()
+        print(sizes[-1] - sizes[20] < 8_000_000)
+    """)
+    assert output == "True\n"
+
+
+def test_a_second_interpreter_cannot_import_the_package(program):
+    pytest.importorskip("_testcapi")
+    output = program("""
+        import _testcapi, sbpq
+        _testcapi.run_in_subinterp(
+            "try: import sbpq\\nexcept ImportError as error: print(error, flush=True)"
+        )
+        q = sbpq.Queue()
+        q.push(1, "a")
+        print(q.stats().len, q.pop_entry().item)
+    """)
+    assert output == "sbpq can be imported by only one interpreter in a process\n1 a\n"

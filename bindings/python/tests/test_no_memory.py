@@ -51,7 +51,7 @@ def state(q):
 def full(**options):
     q = sbpq.Queue(5, **options)
     q.push_many([BIG, BIG + 0.5, BIG + 9], range(BIG, BIG + 3))
-    q.push(BIG + 1, ["heavy"], tenant=BIG, weight=BIG)
+    q.push(BIG + 1, ["heavy"], tenant=BIG, weight=BIG, key=KEY)
     IDS[:] = [q.push_with_id(BIG + 2, ["with an id"])]
     return q
 
@@ -61,6 +61,8 @@ def comparable(result):
 
 
 IDS = []
+KEY = "key"
+LATE = 2 * BIG
 WHOLE_OR_NOTHING = {
     "pop": sbpq.Queue.pop,
     "pop_worst": sbpq.Queue.pop_worst,
@@ -69,7 +71,9 @@ WHOLE_OR_NOTHING = {
     "pop_up_to": lambda q: q.pop_up_to(2.0**40 + 2),
     "pop_wait": sbpq.Queue.pop_wait,
     "cancel": lambda q: q.cancel(IDS[0]),
-    "push_displace": lambda q: q.push_displace(0, None),
+    "pop_due_wait": lambda q: q.pop_due_wait(clock=LATE.__int__),
+    "discard": lambda q: q.discard(KEY),
+    "find": lambda q: q.find(KEY),
     "push_displace, refused": lambda q: q.push_displace(2**50, None),
     "remove_if": lambda q: q.remove_if(bool),
     "peek": sbpq.Queue.peek,
@@ -118,19 +122,35 @@ def test_an_entry_is_queued_only_if_its_id_is_returned(push):
         assert [entry.id for entry in q.entries()] == ([] if result is MemoryError else [result])
 
 
-def test_an_entry_displaced_by_a_quota_is_queued_returned_or_reported():
+@pytest.mark.parametrize("options", [{"fair_pops": True}, {}])
+def test_a_pop_in_turns_or_by_weight_returns_all_that_it_took(options):
+    everything, sizes = list(full()), set()
+    for first in range(40):
+        q = full(**options)
+        taken = starved(lambda q: q.pop_many(max_weight=LATE), q, first)
+        taken = [] if taken is MemoryError else taken
+        assert sorted([*taken, *q], key=repr) == sorted(everything, key=repr)
+        sizes.add(len(taken))
+    assert {0, 1, 5} <= sizes
+
+
+@pytest.mark.parametrize("quota", [1, None])
+def test_a_displaced_entry_is_queued_returned_or_reported(quota):
     def make():
         heard.clear()
-        q = sbpq.Queue(default_quota=1, quota_evicts=True, on_drop=lambda it, _: heard.append(it))
+        q = sbpq.Queue(
+            2, default_quota=quota, quota_evicts=True, on_drop=lambda it, _: heard.append(it)
+        )
         q.push(BIG, "own")
         q.push(BIG + 1, "worst", tenant=1)
         return q
 
     heard = []
     for q, _, result in attempts(lambda q: q.push_displace(0, "new"), make):
-        q.close()
+        q.expire()
         returned = [] if result is MemoryError else [result]
-        assert [entry[1] for entry in [*q, *heard, *returned]].count("own") == 1
+        seen = sorted(entry[1] for entry in [*q, *heard, *returned])
+        assert seen in (["own", "worst"], ["new", "own", "worst"])
 
 
 @pytest.mark.parametrize("first", range(0, 40, 3))
@@ -176,9 +196,7 @@ def test_a_pop_leaves_the_collector_off_if_it_was():
 @pytest.mark.parametrize(
     "call",
     [
-        "q.push(0, None, weight=SIZE)",
-        "q.push_with_id(0, None, weight=SIZE)",
-        "q.merge(heavy)",
+        "q.remove_if(bool)",
         "q.pop_many()",
         "q.pop_up_to(SIZE)",
     ],
@@ -187,9 +205,8 @@ def test_a_large_call_in_a_small_address_space_changes_nothing(program, call):
     output = program(f"""
         import resource, sbpq
         SIZE = 300_000
-        q, heavy = sbpq.Queue(max_weight=SIZE), sbpq.Queue()
+        q = sbpq.Queue(SIZE)
         q.push_many(range(1, SIZE + 1))
-        heavy.push(0, None, weight=SIZE)
         before, unlimited = q.stats(), resource.getrlimit(resource.RLIMIT_AS)
         with open("/proc/self/statm") as statm:
             used = int(statm.read().split()[0]) * resource.getpagesize()
@@ -206,7 +223,30 @@ def test_a_large_call_in_a_small_address_space_changes_nothing(program, call):
 
 
 @linux_only
-@pytest.mark.parametrize("call", ["q.push(0, None)", "q.push_many(better)", "sbpq.Queue()"])
+@pytest.mark.parametrize("call", ["q.push(0, None, weight=SIZE)", "q.clear()", "q.set_time(1)"])
+def test_dropping_any_number_of_entries_needs_no_memory(program, call):
+    output = program(f"""
+        import resource, sbpq
+        SIZE, heard = 300_000, 0
+        def on_drop(*_):
+            global heard
+            heard += 1
+        q = sbpq.Queue(max_weight=SIZE, manual_clock=True, on_drop=on_drop)
+        for priority in range(1, SIZE + 1):
+            q.push(priority, None, ttl=1)
+        with open("/proc/self/statm") as statm:
+            used = int(statm.read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + 3 * 10**6, resource.RLIM_INFINITY))
+        {call}
+        print(heard)
+    """)
+    assert output == "300000\n"
+
+
+@linux_only
+@pytest.mark.parametrize(
+    "call", ["q.push(0, None, key=1)", "q.push_many(better)", "q.push_wait(0, None, 1)"]
+)
 def test_a_small_call_with_the_heap_used_up_changes_nothing(program, call):
     output = program(f"""
         import ctypes, resource, sbpq

@@ -4,14 +4,17 @@ import copy
 import math
 import pickle
 import pickletools
+import time
 from pathlib import Path
 
 import pytest
 
 import sbpq
 
-# Written once, from `sample()` with protocol 4. Never regenerate it: a new version adds a file.
+# Each was written once, with protocol 4, from `sample()` and from `second_sample()`.
+# Never regenerate one: a new version adds a file.
 VERSION_1 = Path(__file__).parent / "data" / "version-1.pickle"
+VERSION_2 = VERSION_1.with_name("version-2.pickle")
 
 
 def sample():
@@ -64,7 +67,7 @@ def test_a_pickle_names_nothing_private():
 def test_a_later_version_is_refused():
     create, arguments, (_, fields) = sample().__reduce__()
     with pytest.raises(pickle.UnpicklingError, match="upgrade sbpq"):
-        create(*arguments).__setstate__((2, fields))
+        create(*arguments).__setstate__((3, fields))
 
 
 @pytest.mark.parametrize("first_sequence", [0, 2**62 - 1])
@@ -88,5 +91,83 @@ def test_an_item_may_refer_to_its_queue():
 def test_records_and_errors_pickle():
     q = sample()
     records = [q.entries()[0], q.stats(), q.tenant_stats(7)]
+    assert pickle.loads(pickle.dumps(second_sample()[0].find("k"))).key == "k"
     assert pickle.loads(pickle.dumps(records)) == records
     assert type(pickle.loads(pickle.dumps(sbpq.Full("no room")))) is sbpq.Full
+
+
+COPIES = [copy.copy, copy.deepcopy, lambda q: pickle.loads(pickle.dumps(q))]
+
+
+def second_sample():
+    """A queue with all that version 2 adds, and the id that is also its entry's item's."""
+    flags = {"reverse": True, "fair_pops": True, "fair_evicts": True, "manual_clock": True}
+    q = sbpq.Queue(9, priority_type=sbpq.Fields(8, 48), default_weight_quota=50, **flags)
+    q.set_time(100.5)
+    item = []
+    item.append(q.push_with_id((1, 2), item, tenant=7, weight=30))
+    q.push((3, 4), "keyed", key="k", ttl=2)
+    q.push((5, 6), "mortal", ttl=1.25)
+    q.set_weight_quota(7, 10)
+    q.set_weight_quota(8, None)
+    q.set_share(9, 4)
+    return q, item[0]
+
+
+def assert_is_second_sample(q):
+    assert (q.reverse, q.fair_pops, q.fair_evicts, q.manual_clock) == (True,) * 4
+    assert (q.capacity, q.default_weight_quota, q.now()) == (9, 50, 100.5)
+    assert q.priority_type == sbpq.Fields(8, 48)
+    tenants = {tenant: q.tenant_stats(tenant) for tenant in q.tenants()}
+    assert {tenant: (it.admitted, it.weight_quota, it.share) for tenant, it in tenants.items()} == {
+        0: (2, 50, 1),
+        7: (1, 10, 1),
+        8: (0, None, 1),
+        9: (0, 50, 4),
+    }
+    last = q.entries()[-1]
+    assert (last.priority, last.tenant, last.weight, last.item) == ((1, 2), 7, 30, [last.id])
+    assert q.get(last.id) == last
+    assert (q.find("k").item, q.time_to_expiry()) == ("keyed", 1.25)
+    q.set_time(101.75)
+    assert (len(q), q.time_to_expiry()) == (2, 0.75)
+
+
+def test_a_stored_version_2_pickle_opens():
+    assert_is_second_sample(pickle.loads(VERSION_2.read_bytes()))
+
+
+@pytest.mark.parametrize("duplicate", COPIES)
+def test_keys_lives_quotas_shares_and_flags_survive(duplicate):
+    assert_is_second_sample(duplicate(second_sample()[0]))
+
+
+@pytest.mark.parametrize("duplicate", COPIES)
+def test_ids_survive_and_stale_ones_stay_stale(duplicate):
+    q = sbpq.Queue()
+    ids = [q.push_with_id(-n, n) for n in range(3000)]
+    stale = [q.cancel(each).id for each in ids[::2]]
+    twin = duplicate(duplicate(q))
+    new = [twin.push_with_id(0, "new") for _ in range(3000)]
+    assert len({*ids, *new}) == 6000
+    assert not any(twin.get(each) for each in stale)
+    assert twin.reprioritize(ids[1], -0.5)
+    assert [twin.cancel(each).item for each in ids[1::2]] == list(range(1, 3000, 2))
+    assert (len(twin), len(q)) == (3000, 1500)
+
+
+def test_the_time_in_a_pickle_does_not_count_against_a_life():
+    q = sbpq.Queue(5)
+    q.push(1, "long", ttl=1000)
+    q.push(2, "over", ttl=0.001)
+    time.sleep(0.002)
+    most = q.time_to_expiry()
+    data = pickle.dumps(q)
+    twin = pickle.loads(data)
+    assert (most, twin.expire(), list(twin)) == (0, 1, [(1, "long")])
+    assert 900 < twin.time_to_expiry() < 1000
+    twin = sbpq.Queue()
+    twin.push(1, "short", ttl=0.3)
+    data = pickle.dumps(twin)
+    time.sleep(0.31)
+    assert (twin.expire(), pickle.loads(data).expire()) == (1, 0)

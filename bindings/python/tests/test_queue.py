@@ -1,6 +1,7 @@
 """The methods, one at a time."""
 
 import sys
+import weakref
 
 import pytest
 
@@ -101,6 +102,20 @@ def test_capacities_at_the_extremes():
         (lambda q: q.merge([(0, "b")]), TypeError),
         (lambda q: q.remove_if(None), TypeError),
         (lambda q: q.reserve(2**62), MemoryError),
+        (lambda q: q.push(0, "b", ttl=float("nan")), ValueError),
+        (lambda q: q.push(0, "b", ttl="soon"), TypeError),
+        (lambda q: q.push(0, "b", key=[]), TypeError),
+        (lambda q: q.push(0, "b", replace=True), ValueError),
+        (lambda q: q.push(0, "b", key=1, replace="always"), ValueError),
+        (lambda q: q.push(0, "b", key=1, replaces=1), ValueError),
+        (lambda q: q.push(0, "b", replaces=0), ValueError),
+        (lambda q: q.push(0, "b", key=1, sequence=1, keep_sequence=True), ValueError),
+        (lambda q: q.set_share(1, 0), ValueError),
+        (lambda q: q.set_share(1, 2**32), ValueError),
+        (lambda q: q.set_time(1), TypeError),
+        (lambda q: q.entries(after=1), TypeError),
+        (lambda q: q.pop_due_wait(0, clock=3), TypeError),
+        (lambda q: q.__setstate__(q.__reduce__()[2]), ValueError),
     ],
 )
 def test_bad_arguments_change_nothing(call, error):
@@ -261,3 +276,63 @@ def test_merge_checks_every_priority_first():
     with pytest.raises(ValueError, match="priority_type"):
         q.merge(filled((1, "a"), (1.5, "b")))
     assert not q
+
+
+def test_merge_keeps_keys_and_lives():
+    q, other = sbpq.Queue(manual_clock=True), sbpq.Queue(manual_clock=True)
+    q.set_time(50)
+    q.push(1, "own", key="taken")
+    other.push(2, "refused", key="taken")
+    other.push(3, "new", key="free", ttl=2)
+    assert (q.merge(other), q.find("free").item, q.time_to_expiry()) == (1, "new", 2)
+
+
+def test_entries_page_from_a_position():
+    q = filled(*((n // 7, n) for n in range(500)))
+    pages = [q.entries(30)]
+    while page := q.entries(30, after=pages[-1][-1]):
+        pages.append(page)
+    assert [entry for page in pages for entry in page] == q.entries()
+    gone = q.pop_entry()
+    assert q.entries(1, after=(gone.priority, gone.sequence)) == q.entries(1)
+
+
+def test_pop_many_under_a_weight_budget():
+    q = sbpq.Queue()
+    for item, weight in zip("abcd", (3, 4, 5, 1), strict=True):
+        q.push(0, item, weight=weight)
+    assert items(q.pop_many(max_weight=8)) == "ab"
+    with pytest.raises(sbpq.TooHeavy):
+        q.pop_many(max_weight=4)
+    assert items(q.pop_many(1, max_weight=100)) == "c"
+    assert (items(q.pop_many(max_weight=1)), q.pop_many(max_weight=0)) == ("d", [])
+
+
+def test_extend_is_nsmallest():
+    words = [f"{n * 7919 % 1000}" for n in range(10_000)]
+    q, numbers = sbpq.Queue(50), sbpq.Queue(2)
+    assert q.extend(iter(words), key=len) == q.stats().admitted
+    assert [word for _, word in q] == sorted(words, key=len)[:50]
+    assert (numbers.extend([3, 1.5, 2, 9]), list(numbers)) == (3, [(1.5, 1.5), (2, 2)])
+
+
+def test_extend_holds_only_what_is_queued():
+    class Thing:
+        pass
+
+    def stream():
+        for _ in range(5000):
+            alive.add(thing := Thing())
+            assert len(alive) <= 5
+            yield thing
+
+    alive, q = weakref.WeakSet(), sbpq.Queue(3)
+    q.extend(stream(), key=id)
+    assert len(alive) == 3
+
+
+def test_extend_keeps_what_came_before_an_error():
+    q = sbpq.Queue()
+    with pytest.raises(TypeError):
+        q.extend([1, 2, "three", 4])
+    assert list(q) == [(1, 1), (2, 2)]

@@ -10,26 +10,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from tasks import started
 
 import sbpq
-
-
-@pytest.fixture
-def waiting():
-    """Starts a call on a thread, and returns its future once it has had time to block."""
-    pool, queues = ThreadPoolExecutor(32), []
-
-    def start(method, *arguments, **options):
-        queues.append(method.__self__)
-        future = pool.submit(method, *arguments, **options)
-        time.sleep(0.02)
-        assert not future.done()
-        return future
-
-    yield start
-    for q in queues:
-        q.close()
-    pool.shutdown()
 
 
 def full(**options):
@@ -75,19 +58,17 @@ def test_every_kind_of_room_wakes_a_pusher(waiting, make_room):
     assert (q.stats().evicted, q.stats().rejected_full) == (0, 0)
 
 
-def test_a_waiter_that_can_go_on_is_not_held_up_by_one_that_cannot(waiting):
+@pytest.mark.parametrize("lift", [lambda q: q.set_quota(1, 2), lambda q: q.remove_tenant(1)])
+def test_a_waiter_that_its_quota_keeps_out_holds_up_only_its_tenant(waiting, lift):
     q = sbpq.Queue(max_weight=10, default_quota=1)
     q.push(5, "old", weight=10, tenant=1)
-    heavy = waiting(q.push_wait, 0, "heavy", weight=9, tenant=2)
     over = waiting(q.push_wait, 0, "over quota", tenant=1)
-    light = waiting(q.push_wait, 0, "light", weight=2, tenant=3)
+    other = waiting(q.push_wait, 0, "other", weight=2, tenant=3)
     q.max_weight = 13
-    light.result(30)
-    q.set_quota(1, 2)
+    other.result(30)
+    assert not over.done()
+    lift(q)
     over.result(30)
-    q.push(1, "evicts the old one", tenant=4)
-    heavy.result(30)
-    assert q.stats().weight == 13
 
 
 def test_a_push_that_can_never_fit_does_not_wait(waiting):
@@ -188,13 +169,6 @@ def test_ctrl_c_interrupts_a_wait(program, wait):
             print(q.pop_many())
     """)
     assert output == "[(1, 'old')]\n"
-
-
-async def started(coroutine):
-    task = asyncio.create_task(coroutine)
-    await asyncio.sleep(0)
-    assert not task.done()
-    return task
 
 
 def test_await_an_entry_from_a_thread_and_then_the_close():

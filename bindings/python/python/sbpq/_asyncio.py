@@ -1,54 +1,82 @@
-"""The coroutines behind `Queue.pop_async` and `Queue.push_async`.
+"""How a task sleeps in `pop_async`, `pop_due_async` and `push_async`.
 
-A waiter is only told to try again, and no entry changes hands while it is suspended, so a
-cancellation loses nothing. The extension imports this module on first use: asyncio loads slowly.
+The extension imports this module on first use, since asyncio loads slowly.
 """
 
 import asyncio
-import contextlib
-from typing import Any, TypeVar
+from collections.abc import Callable, Generator
+from contextvars import Context
+from typing import Any, Self
 
-from sbpq._native import Queue
-
-_Item = TypeVar("_Item")
+from sbpq._native import Wait
 
 
-async def pop(queue: Queue[_Item]) -> tuple[float, _Item]:
-    while True:
+async def finish(wait: Wait) -> Any:
+    if (result := wait.attempt()) is not wait:
+        return result
+    loop = asyncio.get_running_loop()
+    sleep, task = _Sleep(loop), asyncio.current_task(loop)
+    try:
+        while (result := wait.step(loop, task, sleep.wake)) is wait:
+            if (seconds := wait.alarm) is None:
+                await sleep
+                continue
+            alarm = loop.call_later(seconds, sleep.resume)
+            try:
+                await sleep
+            finally:
+                alarm.cancel()
+        return result
+    finally:
+        wait.leave()
+
+
+class _Sleep:
+    """What a task needs of a future, with a wake-up that any thread may send, and send again.
+
+    A real future loses its wake-up if a signal handler raises inside `set_result`, and takes two
+    turns of the loop to pass one on from another thread.
+    """
+
+    __slots__ = ("_asyncio_future_blocking", "_callback", "_context", "_loop")
+
+    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._loop = loop
+        self._callback: Callable[[Self], object] | None = None
+
+    def __await__(self) -> Generator[Self, None, None]:
+        self._asyncio_future_blocking = True
+        yield self
+
+    def wake(self) -> bool:
+        """False if the loop is closed, so that nobody is left to wake."""
+        loop = self._loop
         try:
-            return queue.pop_wait(0)
-        except TimeoutError:
-            pass
-        await _turn(queue, None)
-
-
-async def push(
-    queue: Queue[_Item],
-    priority: float,
-    item: _Item,
-    room: tuple[int, int],
-    sequence: int | None,
-    with_id: bool,
-) -> int | None:
-    while True:
-        entry_id = queue._try_push(priority, item, room, sequence, with_id)
-        if entry_id is not False:
-            return entry_id
-        await _turn(queue, room)
-
-
-async def _turn(queue: Queue[Any], room: tuple[int, int] | None) -> None:
-    """Waits until there may be an entry, or `room` for this tenant and weight."""
-    loop, woken = asyncio.get_running_loop(), asyncio.Event()
-
-    def wake() -> None:
-        with contextlib.suppress(RuntimeError):  # The loop is closed, so nobody is left to wake.
-            loop.call_soon_threadsafe(woken.set)
-
-    ticket = queue._join(room, id(loop), wake)
-    if ticket is not None:
-        try:
-            await woken.wait()
-        except BaseException:
-            queue._leave(ticket)
+            if asyncio._get_running_loop() is loop:
+                loop.call_soon(self.resume)
+            else:
+                loop.call_soon_threadsafe(self.resume)
+        except RuntimeError:
+            if loop.is_closed():
+                return False
             raise
+        return True
+
+    def resume(self) -> None:
+        callback, self._callback = self._callback, None
+        if callback is not None:
+            self._context.run(callback, self)
+
+    def get_loop(self) -> asyncio.AbstractEventLoop:
+        return self._loop
+
+    def add_done_callback(self, callback: Callable[[Self], object], *, context: Context) -> None:
+        self._callback, self._context = callback, context
+
+    def result(self) -> None:
+        return None
+
+    def cancel(self, msg: object = None) -> bool:
+        """Declines, so that the task raises CancelledError itself, once this has woken it."""
+        self.wake()
+        return False

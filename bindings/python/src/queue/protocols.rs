@@ -1,22 +1,21 @@
 //! What makes the queue a Python container: length, iteration, `repr`, size and pickling.
 
-use pyo3::ffi;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyIterator, PyList, PyString};
+use pyo3::types::{PyDict, PyIterator, PyList};
+use sbpq::{Id, SavedTenant, TenantStats};
 
 use super::Queue;
+use crate::errors::{exception, raise};
+use crate::keys::Core;
 use crate::number::Number;
-use crate::objects::{Import, text};
-use crate::priority::PriorityType;
-use crate::records::Held;
-
-/// How many entries `repr` shows.
-const SHOWN: usize = 5;
+use crate::objects::{Import, Made, empty_list, none, tuple};
+use crate::records::{Owned, key_of};
 
 #[pymethods]
 impl Queue {
-    fn __len__(&self) -> usize {
-        self.store.len()
+    pub(super) fn __len__(&self) -> usize {
+        self.core.borrow().len()
     }
 
     fn __iter__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyIterator>> {
@@ -29,24 +28,19 @@ impl Queue {
         pairs.try_iter()
     }
 
-    fn __repr__<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyString>> {
-        // SAFETY: attached, and `this` is alive.
-        match unsafe { ffi::Py_ReprEnter(this.as_ptr()) } {
-            0 => {}
-            1.. => return text(this.py(), "<sbpq.Queue ...>"),
-            _ => return Err(PyErr::fetch(this.py())),
-        }
-        let description = this.get().describe(this.py());
-        // SAFETY: as above; it pairs with the successful `Py_ReprEnter`.
-        unsafe { ffi::Py_ReprLeave(this.as_ptr()) };
-        description
+    fn __repr__<'py>(this: &Bound<'py, Self>) -> Made<'py> {
+        static DESCRIBE: Import = Import::new(c"sbpq._describing", "describe");
+        DESCRIBE.get(this.py())?.call1((this,))
     }
 
     fn __sizeof__(&self) -> Number {
-        Number::from(size_of::<Self>() as u64 + self.store.stats().memory_bytes)
+        Number::from(
+            (size_of::<Self>() + size_of::<Core>()) as u64
+                + self.core.borrow().stats().memory_bytes,
+        )
     }
 
-    fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+    fn __reduce__<'py>(this: &Bound<'py, Self>) -> Made<'py> {
         static REDUCE: Import = Import::new(c"sbpq._pickling", "reduce");
         REDUCE.get(this.py())?.call1((this,))
     }
@@ -58,38 +52,84 @@ impl Queue {
 
     /// For `_pickling`: the entries as a pickle holds them.
     fn _pickled_entries<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        self.store
-            .peek_many(py, u64::MAX, usize::MAX, Held::into_pickled)
+        let int = |int: u64| Number::from(int).to_object(py);
+        let optional = |it: Option<u64>| it.map_or_else(|| Ok(none(py)), int);
+        let list = empty_list(py)?;
+        for (entry, life) in self.snapshot()? {
+            let key = entry.key.as_ref().map(|name| name.object.to_object(py));
+            let fields = [
+                self.scale.object(py, key_of(&entry))?,
+                entry.value.to_object(py)?,
+                int(entry.sequence)?,
+                optional(entry.id.map(Id::get))?,
+                int(entry.tenant)?,
+                int(entry.weight)?,
+                key.unwrap_or_else(|| Ok(none(py)))?,
+                optional(life)?,
+            ];
+            list.append(tuple(py, fields)?)?;
+        }
+        Ok(list)
     }
-}
 
-impl Queue {
-    fn describe<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyString>> {
-        let (len, priority_type) = (self.store.len(), self.store.priority_type);
-        let capacity = match self.capacity() {
-            Some(capacity) => text(py, format_args!(" capacity={capacity}"))?,
-            None => text(py, "")?,
-        };
-        let (gap, name) = match priority_type {
-            PriorityType::Mixed => ("", ""),
-            other => (" ", other.name()),
-        };
-        let closed = if self.closed() { " closed" } else { "" };
-        let best = self
-            .store
-            .peek_many(py, u64::MAX, SHOWN, Held::into_pair)?
-            .repr()?;
-        let best = best.call_method1(
-            text(py, "encode")?,
-            (text(py, "utf-8")?, text(py, "replace")?),
-        )?;
-        let best = String::from_utf8_lossy(best.cast::<PyBytes>()?.as_bytes());
-        let capacity = capacity.to_str()?;
-        let best = &best[..best.len() - 1];
-        let more = if len > SHOWN { ", ..." } else { "" };
-        text(
-            py,
-            format_args!("<sbpq.Queue len={len}{capacity}{gap}{name}{closed} {best}{more}]>"),
-        )
+    /// For `_pickling`: the sequence that the next entry would get.
+    fn _next_sequence(&self) -> Number {
+        self.core.borrow().save().next_sequence.into()
+    }
+
+    /// For `_pickling`: readies a new queue for so many entries of each tenant.
+    fn _begin_restore(&self, next_sequence: u64, counts: &Bound<'_, PyDict>) -> PyResult<()> {
+        let mut saved = self.core.borrow().save();
+        if saved.stats.admitted != 0 || self.waiters.borrow().any() {
+            return Err(raise::<PyValueError>(
+                "only a new queue can be given a state",
+            ));
+        }
+        saved.next_sequence = next_sequence;
+        for count in counts.values() {
+            saved.stats.admitted = saved.stats.admitted.saturating_add(count.extract()?);
+        }
+        let mut core = Core::restore(&saved).map_err(exception)?;
+        for (tenant, count) in counts {
+            let stats = TenantStats {
+                admitted: count.extract()?,
+                share: 1,
+                ..TenantStats::default()
+            };
+            let tenant = SavedTenant {
+                tenant: tenant.extract()?,
+                stats,
+                start: 0,
+            };
+            core.restore_tenant(&tenant).map_err(exception)?;
+        }
+        self.core.replace(core);
+        Ok(())
+    }
+
+    /// For `_pickling`: queues a pickled entry as it was, whatever the quotas.
+    fn _restore(
+        &self,
+        priority: &Bound<'_, PyAny>,
+        item: &Bound<'_, PyAny>,
+        sequence: u64,
+        id: Option<u64>,
+        tenant: u64,
+        weight: u64,
+        key: Option<&Bound<'_, PyAny>>,
+        life: Option<u64>,
+    ) -> PyResult<()> {
+        let priority = self.key(priority)?;
+        let name = key.map(|key| self.name(key)).transpose()?;
+        let mut entry = Owned::new(priority.bits, self.payload(item, self.claimed(priority)?));
+        (entry.sequence, entry.id, entry.key) = (sequence, id.and_then(Id::new), name);
+        (entry.tenant, entry.weight) = (tenant, weight);
+        let expires = life.and_then(|life| self.clock.tick().checked_add(life));
+        if expires.is_some() {
+            self.needs_time.set(true);
+        }
+        let restored = self.core.borrow_mut().restore_entry(entry, expires);
+        self.settle(item.py())?;
+        restored.map_err(|refused| exception(refused.reason))
     }
 }

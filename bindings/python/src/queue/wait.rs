@@ -1,40 +1,41 @@
 //! The methods that wait, for threads and for asyncio, and `close`, which ends every wait.
 
+use std::cell::Cell;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyBool;
+use pyo3::{PyTraverseError, PyVisit};
+use sbpq::{Push, Refusal};
 
 use super::Queue;
-use crate::errors::{check, no_memory, raise};
+use super::attempt::{Goal, Offer, Sleeper, Step, Wait};
+use super::pop::Choice;
+use crate::clock::Seconds;
+use crate::errors::{exception, raise};
 use crate::number::Number;
-use crate::objects::{Import, text, tuple};
-use crate::records::Held;
-use crate::store::{End, Extras};
-use crate::waiters::{Need, Waker};
+use crate::objects::{Import, Made, none, text};
+use crate::request::{Keywords, Replace};
+use crate::waiters::Waker;
 
 /// How often the main thread, the only one that runs signal handlers, looks for signals.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// Seconds. One too long to represent is as good as forever.
+thread_local! {
+    /// How many waits this thread is inside: a handler that one of them runs may wait too.
+    static DEPTH: Cell<usize> = const { Cell::new(0) };
+}
+
 #[derive(Clone, Copy)]
-struct Timeout(Duration);
+struct Timeout(Seconds);
 
 impl FromPyObject<'_, '_> for Timeout {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
-        // Python would read an int by making a float, and PyO3 aborts if that has no memory.
-        let seconds = match Number::from_usual(&object) {
-            Some(Number::Int(int)) => int as f64,
-            _ => object.extract()?,
-        };
-        match seconds {
-            seconds @ 0.0.. => Ok(Self(
-                Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX),
-            )),
+        match object.extract()? {
+            seconds @ Seconds(0.0..) => Ok(Self(seconds)),
             _ => Err(raise::<PyValueError>(
                 "timeout must be 0 or more seconds, or None",
             )),
@@ -49,78 +50,85 @@ impl Queue {
     /// Raises TimeoutError after `timeout` seconds, and `Closed` once the queue is closed and empty.
     #[pyo3(signature = (timeout=None))]
     #[inline(always)]
-    fn pop_wait<'py>(
+    fn pop_wait<'py>(&self, py: Python<'py>, timeout: Option<Timeout>) -> Made<'py> {
+        match self.usual_pop(py, Choice::Next) {
+            Some(pair) => self.settle(py).map(|()| pair),
+            None => self.block(py, Goal::Pop, timeout),
+        }
+    }
+
+    /// Waits until `clock()` has reached the best priority, and pops that `(priority, item)`.
+    ///
+    /// The clock is `time.monotonic`, or the queue's manual one. Another may give float seconds,
+    /// int nanoseconds or datetimes. Raises TimeoutError after `timeout` seconds, and `Closed` if
+    /// the queue is closed and nothing is due.
+    #[pyo3(signature = (timeout=None, *, clock=None))]
+    fn pop_due_wait<'py>(
         &self,
         py: Python<'py>,
         timeout: Option<Timeout>,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        if let Some(pair) = self.store.usual_pop(py, End::Best) {
-            self.settle(py)?;
-            return Ok(pair);
-        }
-        if self.store.len() == 0 {
-            self.block(py, Need::Entry, timeout)?;
-            if self.store.len() == 0 {
-                let status = if self.closed() {
-                    sbpq::SBPQ_CLOSED
-                } else {
-                    sbpq::SBPQ_TIMEOUT
-                };
-                // Passes on the news of a close.
-                self.settle(py)?;
-                check(status)?;
-            }
-        }
-        self.take(py, End::Best, Held::into_pair)
+        clock: Option<Py<PyAny>>,
+    ) -> Made<'py> {
+        self.block(py, self.due_goal(clock)?, timeout)
     }
 
-    /// Back-pressure: waits with the GIL released until the entry fits, and never evicts.
+    /// Back-pressure: waits in line with the GIL released until the entry fits, and never evicts.
     ///
     /// Returns an id if `with_id` is set. Raises TimeoutError after `timeout` seconds, `Closed`, or
-    /// `Full` or `OverQuota` if the entry would not fit even the empty queue.
-    #[pyo3(signature = (priority, item, timeout=None, *, tenant=0, weight=1, sequence=None, with_id=false))]
-    #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
+    /// a subclass of `Refused` if waiting cannot help. The other keywords are those of `push`.
+    #[pyo3(signature = (priority, item, timeout=None, *, tenant=0, weight=1, sequence=None,
+                        ttl=None, key=None, replace=Replace::Never, replaces=None,
+                        keep_sequence=false, with_id=false))]
     #[inline(always)]
     fn push_wait<'py>(
         &self,
-        priority: &Bound<'_, PyAny>,
+        priority: &Bound<'py, PyAny>,
         item: &Bound<'py, PyAny>,
         timeout: Option<Timeout>,
         tenant: u64,
         weight: u64,
         sequence: Option<u64>,
+        ttl: Option<Seconds>,
+        key: Option<&Bound<'py, PyAny>>,
+        replace: Replace,
+        replaces: Option<u64>,
+        keep_sequence: bool,
         with_id: bool,
-    ) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let extras = Extras {
+    ) -> Made<'py> {
+        let keywords = Keywords {
             tenant,
             weight,
             sequence,
+            ttl,
+            replace,
+            replaces,
+            keep_sequence,
             with_id,
         };
-        let need = Need::Room { tenant, weight };
-        if let Some(key) = self.plain_key(priority, extras)
-            && need.is_settled(&self.store)
-        {
-            // It fits now or never will, so it evicts nothing.
-            check(self.push_plain(key, item)?)?;
-            return Ok(None);
+        if key.is_none() && keywords.are_defaults() && self._push_now(priority, item)? {
+            return Ok(none(item.py()));
         }
-        let priority = priority.extract()?;
-        if !need.is_settled(&self.store) {
-            self.store.key(priority)?;
-            self.block(item.py(), need, timeout)?;
-        }
-        self.push_if_room(priority, item, extras)
+        self.block(
+            item.py(),
+            self.push_goal(priority, item, key, keywords)?,
+            timeout,
+        )
     }
 
     /// As `pop_wait`, for asyncio. Cancelling it, as `asyncio.timeout` does, loses no entry.
-    fn pop_async<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
-        static POP: Import = Import::new(c"sbpq._asyncio", "pop");
-        POP.get(this.py())?.call1((this,))
+    fn pop_async<'py>(this: &Bound<'py, Self>) -> Made<'py> {
+        AsyncWait::coroutine(this, Goal::Pop)
+    }
+
+    /// As `pop_due_wait`, for asyncio. Cancelling it loses no entry.
+    #[pyo3(signature = (*, clock=None))]
+    fn pop_due_async<'py>(this: &Bound<'py, Self>, clock: Option<Py<PyAny>>) -> Made<'py> {
+        AsyncWait::coroutine(this, this.get().due_goal(clock)?)
     }
 
     /// As `push_wait`, for asyncio. If it is cancelled, the item was not queued.
-    #[pyo3(signature = (priority, item, *, tenant=0, weight=1, sequence=None, with_id=false))]
+    #[pyo3(signature = (priority, item, *, tenant=0, weight=1, sequence=None, ttl=None, key=None,
+                        replace=Replace::Never, replaces=None, keep_sequence=false, with_id=false))]
     fn push_async<'py>(
         this: &Bound<'py, Self>,
         priority: &Bound<'py, PyAny>,
@@ -128,133 +136,127 @@ impl Queue {
         tenant: u64,
         weight: u64,
         sequence: Option<u64>,
+        ttl: Option<Seconds>,
+        key: Option<&Bound<'py, PyAny>>,
+        replace: Replace,
+        replaces: Option<u64>,
+        keep_sequence: bool,
         with_id: bool,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        static PUSH: Import = Import::new(c"sbpq._asyncio", "push");
-        let py = this.py();
-        let int = |int: u64| Number::from(int).to_object(py);
-        let room = tuple(py, [int(tenant)?, int(weight)?])?;
-        PUSH.get(py)?.call1((
-            this,
-            priority,
-            item,
-            room,
-            sequence.map(Number::from),
+    ) -> Made<'py> {
+        let keywords = Keywords {
+            tenant,
+            weight,
+            sequence,
+            ttl,
+            replace,
+            replaces,
+            keep_sequence,
             with_id,
-        ))
+        };
+        AsyncWait::coroutine(this, this.get().push_goal(priority, item, key, keywords)?)
     }
 
-    /// From now on pushes raise `Closed`, and so do waiting pops once the queue is empty.
+    /// From now on pushes raise `Closed`, and so do waiting pops that find nothing to take.
     fn close(&self, py: Python<'_>) -> PyResult<()> {
-        self.store.close()?;
+        self.core.borrow_mut().close();
         self.settle(py)
     }
 
     /// Whether `close` has been called.
     #[getter]
-    pub(super) fn closed(&self) -> bool {
-        self.store.stats().closed != 0
+    fn closed(&self) -> bool {
+        self.core.borrow().is_closed()
     }
 
-    /// For `_asyncio`: `push_wait` unless it would wait. Returns False if it would.
-    fn _try_push<'py>(
-        &self,
-        priority: Number,
-        item: &Bound<'py, PyAny>,
-        room: (u64, u64),
-        sequence: Option<u64>,
-        with_id: bool,
-    ) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let (tenant, weight) = room;
-        if !(Need::Room { tenant, weight }).is_settled(&self.store) {
-            self.store.key(priority)?;
-            return Ok(Some(PyBool::new(item.py(), false).to_owned().into_any()));
+    /// Also for `_standard`: a plain `push_wait`, or False where that might wait.
+    #[inline(always)]
+    fn _push_now(&self, priority: &Bound<'_, PyAny>, item: &Bound<'_, PyAny>) -> PyResult<bool> {
+        let key = self.key(priority)?;
+        let payload = self.payload(item, self.claimed(key)?);
+        let verdict = self.change_now(item.py(), |core, departures| {
+            let core = core.deferring(departures);
+            let pushed = core.push_in_turn(key.bits, payload, &mut Push::new(), None);
+            pushed.map_err(|refused| refused.reason)
+        })?;
+        match verdict {
+            Ok(_) => Ok(true),
+            Err(Refusal::Timeout) => Ok(false),
+            Err(refusal) => Err(exception(refusal)),
         }
-        self.push_if_room(
-            priority,
-            item,
-            Extras {
-                tenant,
-                weight,
-                sequence,
-                with_id,
-            },
-        )
-    }
-
-    /// For `_asyncio`: joins the line for an entry, or for `room` as `(tenant, weight)`, and returns
-    /// a ticket. None if there is no need to wait after all.
-    fn _join<'py>(
-        &self,
-        py: Python<'py>,
-        room: Option<(u64, u64)>,
-        event_loop: usize,
-        wake: Py<PyAny>,
-    ) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let need = room.map_or(Need::Entry, |(tenant, weight)| Need::Room {
-            tenant,
-            weight,
-        });
-        if need.is_settled(&self.store) {
-            return Ok(None);
-        }
-        let ticket = self
-            .waiters
-            .join(need, event_loop, Waker::Task(wake))
-            .map_err(no_memory)?;
-        let object = Number::from(ticket).to_object(py);
-        object
-            .map(Some)
-            .inspect_err(|_| drop(self.waiters.leave(ticket)))
-    }
-
-    /// For `_asyncio`: gives up a wait, and passes on the wake-up that it may have had.
-    fn _leave(&self, py: Python<'_>, ticket: u64) -> PyResult<()> {
-        self.waiters.leave(ticket);
-        self.settle(py)
     }
 }
 
 impl Queue {
-    fn push_if_room<'py>(
-        &self,
-        priority: Number,
-        item: &Bound<'py, PyAny>,
-        extras: Extras,
-    ) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let pushed = self.store.push(priority, item, extras, false);
-        let (status, id) = self.settled(item.py(), pushed)?;
-        check(status).map(|()| id)
+    fn due_goal(&self, clock: Option<Py<PyAny>>) -> PyResult<Goal> {
+        match self.scale.is_reversed() {
+            true => Err(raise::<PyValueError>(
+                "with reverse=True the latest time is the best, so no pop can wait for the earliest",
+            )),
+            false => Ok(Goal::PopDue(clock)),
+        }
     }
 
-    /// Returns when the need is settled or the time is up, having run no Python code since it looked.
-    #[cold]
-    fn block(&self, py: Python<'_>, need: Need, timeout: Option<Timeout>) -> PyResult<()> {
-        let timeout = timeout.map_or(Duration::MAX, |timeout| timeout.0);
+    #[inline(never)]
+    fn push_goal(
+        &self,
+        priority: &Bound<'_, PyAny>,
+        item: &Bound<'_, PyAny>,
+        key: Option<&Bound<'_, PyAny>>,
+        keywords: Keywords,
+    ) -> PyResult<Goal> {
+        Ok(Goal::Push(Offer {
+            priority: self.key(priority)?,
+            item: item.clone().unbind(),
+            key: key.map(|key| key.clone().unbind()),
+            request: keywords.check(key.is_some(), &self.clock)?,
+        }))
+    }
+
+    #[inline(never)]
+    fn block<'py>(&self, py: Python<'py>, goal: Goal, timeout: Option<Timeout>) -> Made<'py> {
+        let wait = Wait::new(goal);
+        if let Some(result) = wait.attempt(py, self)? {
+            return Ok(result);
+        }
+        let timeout = timeout.map_or(Duration::MAX, |timeout| timeout.0.duration());
         if timeout.is_zero() {
-            return Ok(());
+            return Err(wait.time_out(self));
         }
+        let depth = DEPTH.replace(DEPTH.get() + 1);
+        let result = self.sleep_through(py, &wait, depth, timeout);
+        DEPTH.set(depth);
+        wait.leave(py, self).and(result)
+    }
+
+    fn sleep_through<'py>(
+        &self,
+        py: Python<'py>,
+        wait: &Wait,
+        depth: usize,
+        timeout: Duration,
+    ) -> Made<'py> {
         let start = Instant::now();
-        let longest_sleep = if on_main_thread(py)? {
-            SIGNAL_INTERVAL
-        } else {
-            Duration::MAX
+        let longest_sleep = match on_main_thread(py)? {
+            true => SIGNAL_INTERVAL,
+            false => Duration::MAX,
         };
-        while !need.is_settled(&self.store) {
-            let Some(left) = timeout.checked_sub(start.elapsed()) else {
-                break;
+        let sleeper = Sleeper {
+            runner: depth,
+            caller: DEPTH.with(|own| std::ptr::from_ref(own).addr()),
+            waker: Waker::Thread(thread::current()),
+        };
+        loop {
+            let alarm = match wait.step(py, self, &sleeper)? {
+                Step::Done(result) => return Ok(result),
+                Step::Sleep(alarm) => alarm.unwrap_or(Duration::MAX),
             };
-            let ticket = self
-                .waiters
-                .join(need, 0, Waker::Thread(thread::current()))
-                .map_err(no_memory)?;
-            self.handoff.sleep(py, need, left.min(longest_sleep));
-            self.waiters.leave(ticket);
-            if let Err(interrupt) = py.check_signals() {
-                return self.settle(py).and(Err(interrupt));
-            }
+            let Some(left) = timeout.checked_sub(start.elapsed()) else {
+                return Err(wait.time_out(self));
+            };
+            self.handoff
+                .sleep(py, wait.need(), alarm.min(left).min(longest_sleep));
+            py.check_signals()?;
         }
-        Ok(())
     }
 }
 
@@ -263,4 +265,74 @@ fn on_main_thread(py: Python<'_>) -> PyResult<bool> {
     static GET_IDENT: Import = Import::new(c"threading", "get_ident");
     let main = MAIN_THREAD.get(py)?.call0()?.getattr(text(py, "ident")?)?;
     main.eq(GET_IDENT.get(py)?.call0()?)
+}
+
+/// A wait for `_asyncio` to drive. Its tries return the wait itself until they have a result.
+#[pyclass(module = "sbpq._native", name = "Wait", frozen)]
+pub struct AsyncWait {
+    queue: Py<Queue>,
+    wait: Wait,
+    alarm: Cell<Option<Duration>>,
+}
+
+// SAFETY: the fields are used only with the GIL held, which the module insists on.
+unsafe impl Sync for AsyncWait {}
+
+#[pymethods]
+impl AsyncWait {
+    /// Tries without starting to wait.
+    fn attempt<'py>(this: &Bound<'py, Self>) -> Made<'py> {
+        let Self { queue, wait, .. } = this.get();
+        let result = wait.attempt(this.py(), queue.get())?;
+        Ok(result.unwrap_or_else(|| this.clone().into_any()))
+    }
+
+    /// Tries as a waiter. `wake()` is then called when it is to try again, or `alarm` says when.
+    fn step<'py>(
+        this: &Bound<'py, Self>,
+        event_loop: &Bound<'py, PyAny>,
+        task: &Bound<'py, PyAny>,
+        wake: Py<PyAny>,
+    ) -> Made<'py> {
+        let Self { queue, wait, alarm } = this.get();
+        let sleeper = Sleeper {
+            runner: event_loop.as_ptr().addr(),
+            caller: task.as_ptr().addr(),
+            waker: Waker::Task(wake),
+        };
+        match wait.step(this.py(), queue.get(), &sleeper)? {
+            Step::Done(result) => return Ok(result),
+            Step::Sleep(limit) => alarm.set(limit),
+        }
+        Ok(this.clone().into_any())
+    }
+
+    /// The most seconds to sleep after the last `step`.
+    #[getter]
+    fn alarm(&self) -> Option<Number> {
+        self.alarm.get().map(|it| Number::Float(it.as_secs_f64()))
+    }
+
+    fn leave(&self, py: Python<'_>) -> PyResult<()> {
+        self.wait.leave(py, self.queue.get())
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.queue)?;
+        self.wait.traverse(&visit)
+    }
+}
+
+impl AsyncWait {
+    fn coroutine<'py>(queue: &Bound<'py, Queue>, goal: Goal) -> Made<'py> {
+        static FINISH: Import = Import::new(c"sbpq._asyncio", "finish");
+        let wait = Self {
+            queue: queue.clone().unbind(),
+            wait: Wait::new(goal),
+            alarm: Cell::new(None),
+        };
+        FINISH
+            .get(queue.py())?
+            .call1((Bound::new(queue.py(), wait)?,))
+    }
 }

@@ -1,0 +1,146 @@
+//! What a push can say besides a priority and an item.
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyString};
+use sbpq::{Id, Push};
+
+use crate::clock::{Clock, Seconds};
+use crate::errors::raise;
+use crate::keys::{Core, Name};
+
+pub const MAX_SEQUENCE: u64 = (1 << 62) - 1;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Replace {
+    Never,
+    Always,
+    IfBetter,
+}
+
+impl FromPyObject<'_, '_> for Replace {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        if let Ok(flag) = object.cast::<PyBool>() {
+            return Ok(if flag.is_true() {
+                Self::Always
+            } else {
+                Self::Never
+            });
+        }
+        match object.cast::<PyString>() {
+            Ok(name) if name == "if_better" => Ok(Self::IfBetter),
+            _ => Err(raise::<PyValueError>(
+                "replace must be True, False or 'if_better'",
+            )),
+        }
+    }
+}
+
+/// The keywords of a push, but for its key, as Python gave them.
+#[derive(Clone, Copy)]
+pub struct Keywords {
+    pub tenant: u64,
+    pub weight: u64,
+    pub sequence: Option<u64>,
+    pub ttl: Option<Seconds>,
+    pub replace: Replace,
+    pub replaces: Option<u64>,
+    pub keep_sequence: bool,
+    pub with_id: bool,
+}
+
+impl Keywords {
+    pub const NONE: Self = Self {
+        tenant: 0,
+        weight: 1,
+        sequence: None,
+        ttl: None,
+        replace: Replace::Never,
+        replaces: None,
+        keep_sequence: false,
+        with_id: false,
+    };
+
+    #[inline(always)]
+    pub fn are_defaults(&self) -> bool {
+        (self.tenant, self.weight, self.sequence, self.replaces) == (0, 1, None, None)
+            && self.ttl.is_none()
+            && self.replace == Replace::Never
+            && !(self.keep_sequence || self.with_id)
+    }
+
+    /// Names what the core would only call an invalid argument, and starts the entry's life.
+    #[inline]
+    pub fn check(self, has_key: bool, clock: &Clock) -> PyResult<Request> {
+        let is_replacing = self.replace != Replace::Never || self.keep_sequence;
+        let mistake = if self.sequence > Some(MAX_SEQUENCE) {
+            "a sequence must be below 2**62"
+        } else if self.replaces == Some(0) {
+            "replaces must be an id, and no id is 0"
+        } else if has_key && self.replaces.is_some() {
+            "pass key or replaces, not both"
+        } else if is_replacing && !has_key && self.replaces.is_none() {
+            "replace and keep_sequence need a key, or replaces=id"
+        } else if self.keep_sequence && self.sequence.is_some() {
+            "pass sequence or keep_sequence, not both"
+        } else {
+            return Ok(Request {
+                expires: self.ttl.and_then(|ttl| clock.expiry(ttl)),
+                keywords: self,
+            });
+        };
+        Err(raise::<PyValueError>(mistake))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Request {
+    pub keywords: Keywords,
+    /// A tick of the queue's clock.
+    pub expires: Option<u64>,
+}
+
+impl Request {
+    /// Which of its two meanings the core's `Duplicate` had. The other, a sequence that is taken,
+    /// is the caller's mistake.
+    pub fn is_kept_out_by_predecessor(&self, core: &Core, bits: u64, name: Option<&Name>) -> bool {
+        let by_id = || core.get(Id::new(self.keywords.replaces?)?);
+        let predecessor = name.and_then(|name| core.find(name)).or_else(by_id);
+        predecessor.is_some_and(|queued| match self.keywords.replace {
+            Replace::Never => name.is_some(),
+            Replace::Always => false,
+            Replace::IfBetter => queued.priority <= bits,
+        })
+    }
+
+    #[inline]
+    pub fn to_push(self, name: Option<Name>) -> Push<Name> {
+        let given = self.keywords;
+        let mut push = Push::new().tenant(given.tenant).weight(given.weight);
+        if let Some(sequence) = given.sequence {
+            push = push.sequence(sequence);
+        }
+        if let Some(tick) = self.expires {
+            push = push.expires_at_time(tick);
+        }
+        if let Some(name) = name {
+            push = push.key(name);
+        }
+        if let Some(id) = given.replaces.and_then(Id::new) {
+            push = push.replaces(id);
+        }
+        if given.keep_sequence {
+            push = push.keep_sequence();
+        }
+        if given.with_id {
+            push = push.with_id();
+        }
+        match given.replace {
+            Replace::Never => push,
+            Replace::Always => push.replace(),
+            Replace::IfBetter => push.replace_if_better(),
+        }
+    }
+}
