@@ -4,6 +4,6 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 
 make -s >&2
-"${CXX:-c++}" -std=c++17 -O2 -Iinclude bench/cpp_wrapper/wrapper.cpp -Lbuild/native -lsbpq \
+"${CXX:-c++}" -std=c++17 -O2 -Iinclude bench/cpp_wrapper/*.cpp -Lbuild/native -lsbpq \
     -Wl,-rpath,"$PWD/build/native" -o build/native/bench_cpp
-build/native/bench_cpp
+build/native/bench_cpp "$@"

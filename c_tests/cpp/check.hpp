@@ -25,6 +25,19 @@ template <class Error, class F> bool throws(F function) {
     }
     return false;
 }
+
+/// The message of the std::invalid_argument that the function throws, or none.
+template <class F> std::string complaint(F function) {
+    try {
+        function();
+    } catch (const std::invalid_argument &error) {
+        return error.what();
+    }
+    return "";
+}
+template <class F> bool complains_of(const char *word, F function) {
+    return complaint(function).find(word) != std::string::npos;
+}
 #endif
 
 /// Move-only and boxed. A moved-from one reads -1.
@@ -40,12 +53,22 @@ struct tracked {
     ~tracked() { --live; }
 };
 
-template <class T> std::vector<T> drain(sbpq::queue<T> &queue) {
-    std::vector<T> values;
+template <class Queue> auto drain(Queue &queue) {
+    std::vector<typename Queue::value_type> values;
     while (auto entry = queue.pop()) values.push_back(std::move(entry->value));
     return values;
 }
 
+template <class T, class Priority = uint64_t> sbpq::options<T, Priority> shared() {
+    sbpq::options<T, Priority> options;
+    options.thread_safe = true;
+    return options;
+}
+
+using sbpq::drop_reason;
+using sbpq::pop_options;
+using sbpq::push_options;
+using sbpq::status;
 using ints = std::vector<int>;
 using strings = std::vector<std::string>;
 

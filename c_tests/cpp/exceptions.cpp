@@ -27,7 +27,7 @@ static void throwing_handlers() {
         sbpq::queue<tracked> queue(3, options);
         self = &queue;
         for (int n : {2, 3, 4}) queue.push(n, tracked(n));
-        CHECK(thrown_by([&] { queue.push(1, tracked(1)); }) == 4 && queue.peek()->value.number == 1);
+        CHECK(thrown_by([&] { queue.push(1, tracked(1)); }) == 4 && queue.peek_view()->value.number == 1);
         CHECK(thrown_by([&] { queue.clear(); }) == 1 && queue.empty());
         CHECK(queue.push(5, tracked(5)));
     }
@@ -39,6 +39,36 @@ static void throwing_handlers() {
     CHECK(thrown_by([&] { queue.push(2, tracked(2)); }) == 7);
     CHECK(thrown_by([&] { queue.push_displace(1, tracked(1)); }) == 7);
     CHECK(thrown_by([&] { queue.close(); }) == 7 && queue.pop()->value.number == 1);
+}
+
+static void a_throwing_handler_loses_no_entry() {
+    ints dropped;
+    sbpq::options<int> options;
+    options.manual_clock = true;
+    options.on_drop = [&](auto entry, drop_reason) { dropped.push_back(entry.value); };
+    options.on_ready = [] { throw boom{1}; };
+    sbpq::queue<int> displacing(1, options);
+    CHECK(thrown_by([&] { displacing.push(5, 50); }) && thrown_by([&] { displacing.push_displace(4, 40); }));
+    CHECK(dropped == ints{50} && displacing.pop()->value == 40);
+
+    // Only a real clock lets an entry expire inside a pop.
+    options = {};
+    options.on_drop = [](auto entry, drop_reason) { throw boom{entry.value}; };
+    sbpq::queue<int> queue(sbpq::unbounded, options);
+    const auto let_one_expire = [&](int value) {
+        auto life = std::chrono::milliseconds(1);
+        while (!queue.push(0, value, push_options().expires_after(life))) life *= 2;
+        std::this_thread::sleep_for(life);
+    };
+    for (int n = 0; n < 300; ++n) queue.push(1, n);
+    let_one_expire(-1);
+    CHECK(queue.pop()->value == 0 && thrown_by([&] { queue.pop(); }) == -1 && queue.size() == 299);
+    let_one_expire(-2);
+    const auto popped = queue.pop_many();
+    CHECK(!popped.empty() && popped.size() + queue.size() == 299 && thrown_by([&] { queue.pop(); }) == -2);
+    queue.pop_many();
+    let_one_expire(-3);
+    CHECK(thrown_by([&] { queue.pop(); }) == -3 && !queue.pop());
 }
 
 static void throwing_predicate() {
@@ -86,12 +116,34 @@ static void each_move_throws_in_turn() {
                 queue.push_displace(1, fragile(8));
                 queue.pop();
                 queue.pop_many();
+                queue.pop();  // throws what pop_many held back
             });
             CHECK(bool(thrown) == (fragile::moves_left < 0) && (thrown || move > 15));
             fragile::moves_left = -1;
         }
         CHECK(tracked::live == 0);
     }
+}
+
+static void a_throwing_move_loses_only_its_own_value() {
+    sbpq::queue<fragile> queue;
+    for (int n = 0; n < 300; ++n) queue.emplace(n, n);
+    fragile::moves_left = 50;
+    const auto popped = queue.pop_many();
+    CHECK(popped.size() + queue.size() == 299 && thrown_by([&] { queue.pop(); }) == 1);
+}
+
+static void a_missing_id_is_an_error() {
+    sbpq::queue<int> queue;
+    const auto id = queue.push(1, 1).id;
+    CHECK(complains_of("with_id", [&] { queue.cancel(id); }));
+    CHECK(complains_of("with_id", [&] { queue.drop(id); }));
+    CHECK(complains_of("with_id", [&] { queue.get(id); }));
+    CHECK(complains_of("with_id", [&] { queue.get_view(id); }));
+    CHECK(complains_of("with_id", [&] { queue.reprioritize(id, 2); }));
+    CHECK(complains_of("with_id", [&] { queue.reprioritize(id, 2, {}); }));
+    CHECK(complains_of("with_id", [&] { queue.push(2, 2, push_options().replace(id)); }));
+    CHECK(queue.size() == 1);
 }
 
 static void out_of_memory() {
@@ -126,8 +178,11 @@ static void bad_arguments() {
     CHECK(
         throws<invalid>([&] { queue.push(1, std::move(value), sbpq::push_options().sequence(UINT64_MAX)); }));
     CHECK(throws<invalid>([&] { queue.push_wait(1, std::move(value)); }));  // not thread-safe
-    CHECK(throws<invalid>([&] { queue.push_many(nullptr, &value, 1); }));
+    CHECK(throws<invalid>([&] { queue.push_many(static_cast<uint64_t *>(nullptr), &value, 1); }));
     CHECK(throws<invalid>([&] { queue.push_many(std::vector<uint64_t>{1}, std::vector<tracked>()); }));
+    CHECK(complains_of("max_weight", [] { pop_options().max_weight(0); }));
+    CHECK(complains_of("max_entries", [] { pop_options().max_entries(0); }));
+    CHECK(throws<invalid>([&] { queue.push(1, std::move(value), push_options().replace()); }));  // no key
     const auto moved = std::move(queue);
     CHECK(throws<invalid>([&] { queue.push(1, std::move(value)); }));
     CHECK(value.number == 1 && moved.empty());
@@ -135,7 +190,10 @@ static void bad_arguments() {
 
 int main() {
     throwing_handlers();
+    a_throwing_handler_loses_no_entry();
     throwing_predicate();
+    a_throwing_move_loses_only_its_own_value();
+    a_missing_id_is_an_error();
     each_move_throws_in_turn();
     out_of_memory();
     bad_arguments();

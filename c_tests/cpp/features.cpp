@@ -4,10 +4,6 @@
 
 #include "check.hpp"
 
-using sbpq::drop_reason;
-using sbpq::push_options;
-using sbpq::status;
-
 static void ids_and_sequences() {
     sbpq::queue<std::string> queue(9);
     CHECK(queue.push(5, "plain").id == sbpq::entry_id::none);
@@ -49,6 +45,64 @@ static void tenants_and_weights() {
     sbpq::queue<int> replacing(9, options);
     replacing.set_default_quota(1);
     CHECK(replacing.push(5, 1) && replacing.push(4, 2) && drain(replacing) == ints{2});
+}
+
+static void weight_quotas() {
+    sbpq::queue<int> queue;
+    const auto offer = [&](uint64_t tenant) {
+        return queue.push(1, int(tenant), push_options().tenant(tenant).weight(60)).status;
+    };
+    queue.set_default_weight_quota(100);
+    queue.set_weight_quota(2, 180);
+    CHECK(offer(1) == status::ok && offer(1) == status::over_quota);
+    CHECK(offer(2) == status::ok && offer(2) == status::ok);
+    queue.unset_weight_quota(2);
+    CHECK(offer(2) == status::over_quota && queue.tenant_stats(2).weight_quota == 100);
+    CHECK(queue.remove_tenant(2) == 2 && drain(queue) == ints{1});
+}
+
+static void fairness() {
+    sbpq::options<int> options;
+    options.fair_pops = options.fair_evicts = true;
+    sbpq::queue<int> queue(600, options);
+    queue.set_share(2, 2);
+    for (int tenant : {1, 2})
+        for (int n = 0; n < 600; ++n) queue.push(tenant, tenant, push_options().tenant(tenant));
+    CHECK(queue.tenant_stats(1).len == 200 && queue.tenant_stats(2).len == 400);
+    int second = 0;
+    for (auto &entry : queue.pop_many(300)) second += entry.value == 2;
+    CHECK(second == 200);
+}
+
+static void replacing_by_id_and_moving() {
+    sbpq::queue<std::string> queue(3);
+    const auto old = queue.push(5, "old", push_options().with_id()).id;
+    const auto early = queue.push(7, "early", push_options().with_id()).id;
+    queue.push(1, "late");
+    CHECK(queue.push(6, "no", push_options().replace(old).if_better()).status == status::duplicate);
+    CHECK(queue.push(1, "new", push_options().replace(old).keep_sequence()));
+    CHECK(queue.push(1, "no", push_options().replace(old)).status == status::not_found);
+
+    using how = sbpq::reprioritize_options;
+    CHECK(queue.reprioritize(early, 9, how().if_better()) && queue.get(early)->priority == 7);
+    CHECK(queue.reprioritize(early, 1, how().keep_sequence()));
+    CHECK(queue.reprioritize(old, 1, how()).status == status::not_found);
+    CHECK(drain(queue) == strings{"new", "early", "late"});
+}
+
+static void weight_budgets() {
+    sbpq::queue<int> queue;
+    for (int n = 0; n < 1000; ++n) queue.push(n, n, push_options().weight(2));
+    // The first budget runs out just at the end of one of the wrapper's pages.
+    CHECK(queue.pop_many(pop_options().max_weight(256)).entries.size() == 128);
+    auto batch = queue.pop_many(pop_options().max_weight(601));
+    CHECK(batch && batch.entries.size() == 300 && batch.entries.back().value == 427);
+    CHECK(queue.pop_many(batch.entries, pop_options().max_weight(1)).status == status::too_heavy);
+    CHECK(queue.pop_many(batch.entries, pop_options().max_entries(2)) && batch.entries.size() == 302);
+    CHECK(queue.pop_many(pop_options()).entries.size() == 570);
+    CHECK(queue.pop_many(pop_options()).status == status::empty);
+    queue.close();
+    CHECK(queue.pop_many(pop_options()).status == status::closed);
 }
 
 static void handlers() {
@@ -101,7 +155,7 @@ static void handler_calls_the_queue_to_the_end() {
 // Long enough to cross the wrapper's own pages and batches.
 template <class Make> void batches_and_iteration(Make make) {
     using T = decltype(make(0));
-    constexpr size_t capacity = 300, length = 1000;
+    constexpr size_t capacity = 300, length = 2500;
     std::mt19937 random(1);
     std::vector<uint64_t> priorities;
     std::vector<T> values;
@@ -176,6 +230,10 @@ static void priorities() {
 int main() {
     ids_and_sequences();
     tenants_and_weights();
+    weight_quotas();
+    fairness();
+    replacing_by_id_and_moving();
+    weight_budgets();
     handlers();
     handler_calls_the_queue_to_the_end();
     batches_and_iteration([](size_t i) { return uint64_t(i); });

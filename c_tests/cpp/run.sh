@@ -1,10 +1,13 @@
 #!/usr/bin/env bash
 # Runs the C++ tests and the C++ programs of the docs under AddressSanitizer and UBSan.
+# SBPQ_TEST_LIBRARY may name a folder with the shared library, in place of make's.
 cd "$(dirname "$0")/../.." || exit
 source packaging/tests/common.sh
 
+[ -n "${SBPQ_TEST_LIBRARY:-}" ] || make -s
+library=${SBPQ_TEST_LIBRARY:-$repo/build/native}
 compile=("${CXX:-c++}" -std=c++17 -Wall -Wextra -Wpedantic -Wshadow -Werror -Iinclude -pthread)
-link=(-Lbuild/native -lsbpq "-Wl,-rpath,$repo/build/native")
+link=("-L$library" -lsbpq "-Wl,-rpath,$library")
 
 # check "SOURCE [FLAG...]"
 check() {
@@ -15,15 +18,30 @@ check() {
     pass "${1#"$work/"}"
 }
 
-make -s
+# must_not_compile "WORD OF THE ERROR|STATEMENTS"
+must_not_compile() {
+    local errors
+    errors=$("${compile[@]}" -fsyntax-only -xc++ - 2>&1 <<<"#include <sbpq.hpp>
+int main() { ${1#*|} }") && fail "this compiles: ${1#*|}"
+    [[ $(grep error: <<<"$errors") == *"${1%%|*}"* ]] || fail "$errors"
+    pass "refused: ${1#*|}"
+}
+
 extract_blocks README.md "$work/README.md"
 extract_blocks docs/cpp.md "$work/cpp.md"
-in_parallel check c_tests/cpp/*.cpp "c_tests/cpp/features.cpp -std=c++20 -fno-exceptions" "$work"/{README,cpp}.md/*.cpp
+"${compile[@]}" -shared -fPIC -fvisibility=hidden c_tests/cpp/library/maker.cpp "${link[@]}" -o "$work/maker.so"
+in_parallel check c_tests/cpp/*.cpp "c_tests/cpp/features.cpp -std=c++20 -fno-exceptions" \
+    "c_tests/cpp/library/user.cpp $work/maker.so" "$work"/{README,cpp}.md/*.cpp
 
-refusal=$("${compile[@]}" -fsyntax-only -xc++ - 2>&1 <<<'#include <sbpq.hpp>
-int main() { sbpq::queue<int>(1).push(0.5, 1); }') && fail "a floating-point priority compiles"
-[[ $refusal == *priority_from_f64* ]] || fail "$refusal"
-pass "a floating-point priority is refused at compile time"
+in_parallel must_not_compile \
+    'truncated|sbpq::queue<int>().push(0.5, 1);' \
+    'truncated|struct score { operator float() const { return 1; } }; sbpq::queue<int>().push(score(), 1);' \
+    'truncated|double x = 0.3; sbpq::queue<int, int>().push(std::cref(x), 1);' \
+    'truncated|sbpq::queue<int>().push_indexed(std::vector<float>(1));' \
+    'truncated|sbpq::priority_from_i64(0.5);' \
+    'not_copyable_use_a_view|*sbpq::queue<std::unique_ptr<int>>().peek()->value;' \
+    'sbpq::clock|sbpq::queue<int, std::chrono::system_clock::time_point>().pop_due();'
 
-"${compile[@]}" -O2 -Wconversion -c bench/cpp_wrapper/wrapper.cpp -o /dev/null
-pass "the benchmark compiles"
+"${compile[@]}" -O2 -Wconversion bench/cpp_wrapper/*.cpp "${link[@]}" -o "$work/benchmark"
+"$work/benchmark" --check >/dev/null
+pass "the benchmark's contenders agree"

@@ -53,6 +53,7 @@ static void kinds() {
     round_trip([](int n) { return double(n); }, itself);
     round_trip([](int n) { return uint64_t(n); }, itself);
     round_trip([](int n) { return small(n); }, field);
+    round_trip([](int n) { return std::pair(0.5f, n); }, [](auto &pair) { return pair.second; });
     round_trip([](int n) { return over_aligned{n}; }, field);
     round_trip([](int n) { return tracked(n); }, field);
     round_trip([](int n) { return std::make_unique<tracked>(n); }, pointee);
@@ -101,6 +102,36 @@ static void lvalues_are_copied() {
     CHECK(drain(queue) == strings(4, std::string(100, 'x')) && text.size() == 100);
 }
 
+static void copies_outlive_their_entries() {
+    const std::string text(100, 'x');
+    sbpq::queue<std::string> queue;
+    const auto id = queue.push(1, text, push_options().with_id()).id;
+    CHECK(&queue.peek_view()->value == &queue.get_view(id)->value);
+    CHECK(&queue.peek_view()->value == &queue.peek_worst_view()->value);
+    const auto best = queue.peek(), worst = queue.peek_worst(), named = queue.get(id);
+    queue.pop();
+    CHECK(best->value == text && worst->value == text && named->value == text);
+
+    sbpq::queue<std::unique_ptr<int>> owners;
+    owners.push(3, std::make_unique<int>(7));
+    static_assert(std::is_same_v<decltype(owners.peek()->value), sbpq::not_copyable_use_a_view>);
+    CHECK(owners.peek()->priority == 3 && *owners.peek_view()->value == 7);
+}
+
+static void values_are_made_in_the_call() {
+    struct aggregate {
+        std::string name;
+        int number;
+    };
+    sbpq::queue<aggregate> aggregates;
+    CHECK(aggregates.capacity() == sbpq::unbounded && aggregates.emplace(1, "name", 7));
+    CHECK(aggregates.pop()->value.number == 7);
+
+    sbpq::queue<std::pair<tracked, int>> pairs(1);
+    tracked refused(2);
+    CHECK(pairs.emplace(1, tracked(1), 1) && !pairs.emplace(2, std::move(refused), 2) && refused.number == 2);
+}
+
 static void queues_move() {
     static_assert(!std::is_copy_constructible_v<sbpq::queue<int>>);
     static_assert(std::is_nothrow_move_constructible_v<sbpq::queue<int>>);
@@ -128,6 +159,8 @@ int main() {
     container_of_move_only();
     small_values_are_the_payload();
     lvalues_are_copied();
+    copies_outlive_their_entries();
+    values_are_made_in_the_call();
     queues_move();
     CHECK(tracked::live == 0);
 }

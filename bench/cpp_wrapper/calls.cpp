@@ -1,9 +1,11 @@
-// Times sbpq::queue beside the C calls and std::priority_queue, and prints a Markdown table.
+// Times sbpq::queue beside the C calls and std::priority_queue, one push or pop at a time.
 #include <cstdio>
 #include <queue>
 #include <random>
 #include <sbpq.hpp>
 #include <tuple>
+
+#include "race.hpp"
 
 namespace {
 
@@ -41,7 +43,7 @@ public:
         if (!queue_.push(pushed.priority, T{pushed.value})) std::abort();
     }
     item pop() {
-        auto entry = queue_.pop();  // GCC 12 would keep a const one in memory: see docs/cpp.md
+        auto entry = queue_.pop();  // GCC 12 would keep a const one in memory
         if (!entry) std::abort();
         return {entry->priority, uint64_t(entry->value)};
     }
@@ -72,64 +74,58 @@ private:
     uint64_t sequence_ = 0;
 };
 
-struct measurement {
-    double ns_per_call;
-    uint64_t checksum;
-};
-
 template <class Queue>
 [[gnu::noinline]] measurement run(bool hold, size_t size, const std::vector<uint32_t> &keys) {
     Queue queue(size);
-    uint64_t checksum = 0;
     if (hold)
         for (size_t i = 0; i < size; ++i) queue.push({keys[keys.size() - 1 - i], i});
-    const auto start = std::chrono::steady_clock::now();
-    if (hold) {
-        for (const uint32_t key : keys) {
-            const item best = queue.pop();
-            checksum = checksum * 31 + best.value;
-            queue.push({best.priority + key, key});
+    return timed(2 * keys.size(), [&] {
+        uint64_t checksum = 0;
+        if (hold) {
+            for (const uint32_t key : keys) {
+                const item best = queue.pop();
+                checksum = checksum * 31 + best.value;
+                queue.push({best.priority + key, key});
+            }
+        } else {
+            for (size_t first = 0; first < keys.size(); first += size) {
+                for (size_t i = first; i < first + size; ++i) queue.push({keys[i], i});
+                for (size_t i = 0; i < size; ++i) checksum = checksum * 31 + queue.pop().value;
+            }
         }
-    } else {
-        for (size_t first = 0; first < keys.size(); first += size) {
-            for (size_t i = first; i < first + size; ++i) queue.push({keys[i], i});
-            for (size_t i = 0; i < size; ++i) checksum = checksum * 31 + queue.pop().value;
-        }
-    }
-    const std::chrono::duration<double, std::nano> elapsed = std::chrono::steady_clock::now() - start;
-    return {elapsed.count() / double(2 * keys.size()), checksum};
+        return checksum;
+    });
 }
 
-void print_row(bool hold, size_t size) {
+/// Gives the time of inline values over that of the C calls.
+double print_row(bool hold, size_t size, bool quick) {
     std::vector<uint32_t> keys(std::max<size_t>(size, 1 << 18));
     std::generate(keys.begin(), keys.end(), std::mt19937(1));
-    const auto contenders = {run<c_calls>, run<wrapper<uint64_t>>, run<wrapper<two_words>>,
-                             run<standard_heap>};
-    std::vector<double> best(contenders.size(), 1e9);
-    std::optional<uint64_t> expected;
-    for (int round = 0; round < (size < keys.size() ? 9 : 3); ++round) {
-        auto slot = best.begin();
-        for (const auto contender : contenders) {
-            const measurement result = contender(hold, size, keys);
-            if (expected.value_or(result.checksum) != result.checksum)
-                throw std::runtime_error("pop orders differ");
-            expected = result.checksum;
-            *slot = std::min(*slot, result.ns_per_call);
-            ++slot;
-        }
-    }
+    const int rounds = size < keys.size() ? 9 : 3;
+    const auto on_keys = [&](auto contender) {
+        return [&, contender] { return contender(hold, size, keys); };
+    };
+    const auto best =
+        race(quick ? 1 : rounds, {on_keys(run<c_calls>), on_keys(run<wrapper<uint64_t>>),
+                                  on_keys(run<wrapper<two_words>>), on_keys(run<standard_heap>)});
     std::printf("| %s | %zu | %.1f | %.1f | %.1f | %.1f | %+.0f%% | %.2fx |\n", hold ? "hold" : "fill-drain",
                 size, best[0], best[1], best[2], best[3], 100 * (best[1] / best[0] - 1), best[3] / best[1]);
+    return best[1] / best[0];
 }
 
 }  // namespace
 
-int main() {
-    std::printf("ns per call, best round, %s path\n\n", sbpq::simd());
+void print_calls(bool quick) {
+    std::puts("\nSingle calls, in ns each.\n");
     std::puts(
         "| Workload | Size | C calls | C++ inline | C++ boxed | `std::priority_queue` | Inline over C | "
         "Inline's speed-up on std |");
     std::puts("|---|--:|--:|--:|--:|--:|--:|--:|");
+    double highest = 0;
     for (const bool hold : {true, false})
-        for (const size_t size : {16, 256, 4096, 65536, 1 << 20}) print_row(hold, size);
+        for (const size_t size : {16, 256, 4096, 65536, 1 << 20})
+            if (!quick || size <= 256) highest = std::max(highest, print_row(hold, size, quick));
+    std::puts("");
+    print_target("Time of C++ inline values over the C calls, highest", highest, "at most 1.1x",
+                 highest <= 1.1);
 }
