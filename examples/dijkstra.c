@@ -1,5 +1,5 @@
-/* Shortest paths. A shorter route moves a town's entry with sbpq_reprioritize, so the queue holds
- * each town once and no stale entry is ever popped. */
+/* Shortest paths. Each town is a key, and SBPQ_IF_BETTER keeps only its shortest route so far, so the
+ * queue holds each town once and no stale entry is ever popped. A payload is a route's last road. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -9,38 +9,43 @@ enum { TOWNS = 7 };
 #define UNREACHED UINT64_MAX
 
 typedef struct town {
-    uint64_t distance;
+    uint64_t distance; /* UNREACHED until its entry is popped */
     const struct town *previous;
-    sbpq_id id; /* 0 until it is first queued */
 } town;
 
 static town towns[TOWNS];
 
-static const struct {
+typedef struct {
     char from, to;
     uint64_t length;
-} roads[] = {{'A', 'B', 4},  {'A', 'C', 1}, {'A', 'F', 30}, {'C', 'B', 2}, {'C', 'D', 9},
-             {'B', 'D', 3},  {'B', 'E', 12}, {'D', 'E', 2}, {'E', 'F', 5}, {'D', 'A', 1},
-             {'G', 'A', 1}};
+} road;
+
+static road roads[] = {{'A', 'B', 4}, {'A', 'C', 1}, {'A', 'F', 30}, {'C', 'B', 2},
+                       {'C', 'D', 9}, {'B', 'D', 3}, {'B', 'E', 12}, {'D', 'E', 2},
+                       {'E', 'F', 5}, {'D', 'A', 1}, {'G', 'A', 1}};
 
 static char name_of(const town *place) { return (char)('A' + (place - towns)); }
 
-static sbpq_status relax(sbpq_queue *frontier, town *to, const town *from, uint64_t distance) {
-    if (distance >= to->distance) return SBPQ_OK;
-    to->distance = distance;
-    to->previous = from;
-    return to->id ? sbpq_reprioritize(frontier, to->id, distance)
-                  : sbpq_push_with(frontier, distance, to, NULL, &to->id);
+/* Offers a route along each road from a town whose distance is final. */
+static sbpq_status leave(sbpq_queue *frontier, const town *from) {
+    for (road *next = roads; next < roads + sizeof roads / sizeof *roads; next++) {
+        if (next->from != name_of(from) || towns[next->to - 'A'].distance != UNREACHED) continue;
+        sbpq_push_options options = {
+            .struct_size = sizeof options, .flags = SBPQ_KEYED | SBPQ_IF_BETTER, .key = next->to};
+        sbpq_status status = sbpq_push_with(frontier, from->distance + next->length, next, &options, NULL);
+        if (status < 0) return status; /* SBPQ_DUPLICATE only says that the route is no shorter */
+    }
+    return SBPQ_OK;
 }
 
 static sbpq_status explore(sbpq_queue *frontier, town *start) {
-    sbpq_status status = relax(frontier, start, NULL, 0);
-    for (sbpq_entry entry; status == SBPQ_OK && sbpq_pop(frontier, &entry) == SBPQ_OK;) {
-        const town *nearest = entry.payload;
-        for (size_t i = 0; i < sizeof roads / sizeof *roads && status == SBPQ_OK; i++)
-            if (roads[i].from == name_of(nearest))
-                status = relax(frontier, &towns[roads[i].to - 'A'], nearest,
-                               nearest->distance + roads[i].length);
+    start->distance = 0;
+    sbpq_status status = leave(frontier, start);
+    for (sbpq_entry nearest; status == SBPQ_OK && sbpq_pop(frontier, &nearest) == SBPQ_OK;) {
+        const road *last = nearest.payload;
+        town *reached = &towns[last->to - 'A'];
+        *reached = (town){nearest.priority, &towns[last->from - 'A']};
+        status = leave(frontier, reached);
     }
     return status;
 }
@@ -71,6 +76,6 @@ int main(void) {
         print_route(place);
         puts("");
     }
-    printf("%" PRIu64 " pushed, %" PRIu64 " moved\n", stats.admitted, stats.reprioritized);
+    printf("%" PRIu64 " routes queued, %" PRIu64 " replaced\n", stats.admitted, stats.replaced);
     return 0;
 }

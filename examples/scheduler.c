@@ -58,9 +58,8 @@ int main(void) {
     sbpq_queue *queue = NULL;
     sbpq_status status = sbpq_new_with(100, &options, &queue);
     if (status == SBPQ_OK) status = sbpq_set_max_weight(queue, 1100);
-    /* A quota of its own also keeps a tenant's counters while it has nothing queued. */
-    for (uint64_t tenant = BILLING; tenant <= STUDIO && status == SBPQ_OK; tenant++)
-        status = sbpq_set_quota(queue, tenant, tenant == CRAWLER ? 2 : 4);
+    if (status == SBPQ_OK) status = sbpq_set_default_quota(queue, 4);
+    if (status == SBPQ_OK) status = sbpq_set_quota(queue, CRAWLER, 2);
     if (status != SBPQ_OK) {
         fprintf(stderr, "scheduler: %s\n", sbpq_status_message(status));
         sbpq_free(queue);

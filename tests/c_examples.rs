@@ -70,7 +70,7 @@ D  6 by A C B D
 E  8 by A C B D E
 F 13 by A C B D E F
 G unreachable
-6 pushed, 4 moved
+9 routes queued, 4 replaced
 ";
     assert_eq!(example("dijkstra").output(&[], b""), expected);
 }

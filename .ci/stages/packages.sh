@@ -9,8 +9,8 @@ command -v npm >/dev/null || apt_install nodejs npm
 conda_install cargo-c cargo-c
 conda_install glibc-2.28 sysroot_linux-64=2.28 "python=$(python3 -c 'import sysconfig; print(sysconfig.get_python_version())')"
 
-shellcheck -x .ci/run .ci/install.sh .ci/stages/{cpp,go,lint,loom,packages,platforms,test}.sh \
-    scripts/{cross-make,with-rust-src}.sh packaging/*.sh packaging/tests/*.sh c_tests/cpp/run.sh bench/cpp_wrapper/run.sh
+shellcheck -x .ci/run .ci/install.sh .ci/stages/{cpp,go,http,lint,loom,packages,platforms,test}.sh \
+    scripts/{cross-make,with-rust-src}.sh packaging/*.sh packaging/tests/*.sh {c_tests/cpp,bench/cpp_wrapper,examples/http}/run.sh
 rustfmt --edition 2024 --check packaging/tests/*.rs
 python3 packaging/third_party.py --check
 cmake -P packaging/tests/rust-target.cmake
