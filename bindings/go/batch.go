@@ -47,30 +47,41 @@ func pushBatch[N Number, T any](q *Queue[T], numbers []N, values []T, valueAt fu
 	}
 	clear(options.Admitted)
 	flags := flagIf(options.HighestFirst, native.HighestFirst)
-	var admitted [native.PushBatchSize]byte
 	total := 0
-	for start := 0; start < len(numbers); start += len(admitted) {
-		turn := numbers[start:min(start+len(admitted), len(numbers))]
+	for start := 0; start < len(numbers); start += native.PushBatchSize {
+		turn := numbers[start:min(start+native.PushBatchSize, len(numbers))]
 		if start != 0 {
-			clear(admitted[len(turn):])
 			q.mu.giveWay()
 		}
-		var turnValues []T
-		if values != nil {
-			turnValues = values[start:]
-		}
-
 		q.mu.Lock()
 		q.tick()
-		status := q.core.PushBatch(native.NumbersOf(turn), flags, q.slots.offer(len(turn)), admitted[:])
-		total += q.slots.fillOffered(len(turn), admitted[:], turnValues, func(i int) T { return valueAt(start + i) })
-		q.finish()
-
-		if options.Admitted != nil {
-			for i := range turn {
-				options.Admitted[start+i] = admitted[i] != 0
+		if len(q.indexes) <= len(turn) {
+			q.indexes = make([]uint16, len(turn)+1)
+		}
+		offered := q.slots.offer(len(turn))
+		table := q.slots.values
+		var source native.Table
+		if values != nil {
+			source = native.TableOf(values[start:])
+		}
+		admitted, status := q.core.PushBatch(native.NumbersOf(turn), flags, offered, source, q.indexes)
+		if values != nil {
+			for _, i := range admitted {
+				table[offered[i]] = values[start+int(i)]
+			}
+		} else {
+			for _, i := range admitted {
+				table[offered[i]] = valueAt(start + int(i))
 			}
 		}
+		if options.Admitted != nil {
+			for _, i := range admitted {
+				options.Admitted[start+int(i)] = true
+			}
+		}
+		q.slots.claim(len(turn), admitted)
+		total += len(admitted)
+		q.finish()
 		if status != native.OK {
 			return total, status
 		}

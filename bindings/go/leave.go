@@ -64,9 +64,7 @@ func (q *Queue[T]) collect() {
 	}
 	drops := q.core.Drops()
 	if q.onDrop == nil && !q.tracksLeaving() {
-		for i := range drops {
-			q.slots.release(uintptr(drops[i].Entry.Slot))
-		}
+		q.slots.discard(drops)
 	} else {
 		for i := range drops {
 			d := drop[T]{reason: DropReason(drops[i].Reason)}

@@ -74,6 +74,7 @@ func (q *Queue[T]) setLimit(change func() native.Status) error {
 	q.tick()
 	status := change()
 	q.collect()
+	q.line.weighAll()
 	q.reviewWhileReleased(&q.line.heaviest)
 	return status.Err()
 }
@@ -125,5 +126,5 @@ func (q *Queue[T]) Trim() {
 	q.slots.trim()
 	q.keys.trim()
 	q.line.trim()
-	q.batch, q.dropped = nil, nil
+	q.batch, q.indexes, q.dropped = nil, nil, nil
 }

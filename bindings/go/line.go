@@ -55,6 +55,7 @@ type line[T any] struct {
 	spareLane *lane[T]
 	heads     heap[T] // by ticket
 	heaviest  heap[T]
+	weighed   bool // every waiter is in heaviest, and in that of its lane
 	expiring  heap[T]
 	replacing heap[T] // pushes that would replace an entry but for room, by the weight they would add
 	watchers  map[watch]*watchers[T]
@@ -81,8 +82,9 @@ func (l *line[T]) join(w *pusher[T]) {
 	}
 	w.link.waiter = w
 	w.lane.waiters.add(&w.link)
-	l.heaviest.add(w, &w.byWeight, rank{major: ^w.weight()})
-	w.lane.heaviest.add(w, &w.byWeightInLane, rank{major: ^w.weight()})
+	if l.weighed {
+		l.weigh(w)
+	}
 	if w.options.Expires != 0 {
 		l.expiring.add(w, &w.byExpiry, rank{major: w.options.Expires})
 	}
@@ -93,6 +95,24 @@ func (l *line[T]) join(w *pusher[T]) {
 			l.watchers[w.watch()] = group
 		}
 		group.add(w, &w.asWatcher, rank{})
+	}
+}
+
+func (l *line[T]) weigh(w *pusher[T]) {
+	l.heaviest.add(w, &w.byWeight, rank{major: ^w.weight()})
+	w.lane.heaviest.add(w, &w.byWeightInLane, rank{major: ^w.weight()})
+}
+
+// weighAll starts the heaps of the heaviest. Only a change of limits needs them, so most lines never pay.
+func (l *line[T]) weighAll() {
+	if l.weighed || len(l.lanes) == 0 {
+		return
+	}
+	l.weighed = true
+	for _, lane := range l.lanes {
+		for place := lane.waiters.first; place != nil; place = place.next {
+			l.weigh(place.waiter)
+		}
 	}
 }
 
@@ -107,7 +127,7 @@ func (l *line[T]) leave(w *pusher[T]) {
 	w.lane.waiters.remove(&w.link)
 	if w.lane.waiters.first == nil {
 		delete(l.lanes, w.options.Tenant)
-		l.spareLane = w.lane
+		l.spareLane, l.weighed = w.lane, l.weighed && len(l.lanes) != 0
 	} else if wasHead {
 		l.enterHead(w.lane.waiters.first.waiter)
 	}
@@ -203,6 +223,7 @@ func (q *Queue[T]) reviewWhileReleased(h *heap[T]) (released bool) {
 // reviewLane follows a change to a tenant's quotas.
 func (q *Queue[T]) reviewLane(lane *lane[T]) {
 	q.line.relieve(lane)
+	q.line.weighAll()
 	q.reviewWhileReleased(&lane.heaviest)
 }
 

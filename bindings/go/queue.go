@@ -33,18 +33,20 @@ func (e *Entry[T]) set(from *native.Entry, value T) {
 
 // Queue is a stable bounded priority queue of T. Make one with [New], and do not copy it.
 type Queue[T any] struct {
-	mu    mutex // never held while the caller's code runs
-	core  native.Queue
-	slots slots[T]
-	keys  keys
-	clock clock
-	batch []native.Entry // where batches arrive from C
+	mu      mutex // never held while the caller's code runs
+	core    native.Queue
+	slots   slots[T]
+	keys    keys
+	clock   clock
+	batch   []native.Entry // where batches arrive from C
+	indexes []uint16       // and the indexes of a batch's admitted items
 
-	waiters int                 // in poppers and line
-	tickets uint64              // numbers them in order of arrival
-	poppers [2]chain[popper[T]] // those that take any entry, and those that take a due one
-	line    line[T]
-	alarm   alarm
+	waiters                    int                 // in poppers and line
+	tickets                    uint64              // numbers them in order of arrival
+	poppers                    [2]chain[popper[T]] // those that take any entry, and those that take a due one
+	line                       line[T]
+	sparePoppers, sparePushers sync.Pool
+	alarm                      alarm
 
 	onDrop  func(Entry[T], DropReason)
 	dropped []drop[T] // not yet told to onDrop

@@ -1,9 +1,7 @@
 package sbpq
 
 import (
-	"encoding/binary"
 	"maps"
-	"math/bits"
 	"slices"
 
 	"sbpq/internal/native"
@@ -40,39 +38,18 @@ func (s *slots[T]) fillNext(value T) {
 	s.free = s.free[:last]
 }
 
-// fillOffered stores each admitted item's value in its slot of offer(n), and counts them. The values
-// are in values or, if that is nil, come from valueAt. admitted is padded with 0 to a multiple of 64.
-func (s *slots[T]) fillOffered(n int, admitted []byte, values []T, valueAt func(int) T) int {
+// claim takes the slots at these ascending indexes of offer(n) off the free list.
+func (s *slots[T]) claim(n int, indexes []uint16) {
 	start := len(s.free) - n
 	offered := s.free[start:]
-	filled := 0
-	for block := 0; block < n; block += 64 {
-		for mask := maskOf((*[64]byte)(admitted[block:])); mask != 0; mask &= mask - 1 {
-			i := block + bits.TrailingZeros64(mask)
-			if values != nil {
-				s.values[offered[i]] = values[i]
-			} else {
-				s.values[offered[i]] = valueAt(i)
-			}
-			// Gather the slots that stay free at the back, without touching each refused item.
-			offered[i] = offered[filled]
-			filled++
-		}
+	// Gather the slots that stay free at the back, without touching each of them.
+	for claimed, i := range indexes {
+		offered[i] = offered[claimed]
 	}
-	// The first `filled` places are now stale: plug them from the back.
-	kept := len(offered) - filled
-	copy(offered[:min(filled, kept)], offered[max(filled, kept):])
+	// The first places are now stale: plug them from the back.
+	claimed, kept := len(indexes), n-len(indexes)
+	copy(offered[:min(claimed, kept)], offered[max(claimed, kept):])
 	s.free = s.free[:start+kept]
-	return filled
-}
-
-// maskOf packs flags of 0 or 1 into bits, so that a batch needs no branch for each refused item.
-func maskOf(flags *[64]byte) (mask uint64) {
-	const lowBitsToTopByte = 0x0102040810204080
-	for i := 0; i < len(flags); i += 8 {
-		mask |= binary.LittleEndian.Uint64(flags[i:]) * lowBitsToTopByte >> 56 << i
-	}
-	return mask
 }
 
 func (s *slots[T]) get(slot uintptr) T {
@@ -94,12 +71,26 @@ func (s *slots[T]) release(slot uintptr) (value T) {
 	return value
 }
 
+// discard is release for many entries whose values nobody wants.
+func (s *slots[T]) discard(drops []native.Drop) {
+	var zero T
+	values, free := s.values, s.free
+	for i := range drops {
+		if slot := uintptr(drops[i].Entry.Slot); slot < uintptr(len(values)) {
+			values[slot], free = zero, append(free, slot)
+		} else {
+			delete(s.strays, slot)
+		}
+	}
+	s.free = free
+}
+
 // grow adds at least n slots, to be used lowest first so that trim can cut the rest off.
 func (s *slots[T]) grow(n int) {
 	old := len(s.values)
 	s.values = slices.Grow(s.values, n)
 	s.values = s.values[:cap(s.values)]
-	s.table = native.TableOf(s.values)
+	s.table = native.TableIfLarge(s.values)
 	s.free = slices.Grow(s.free, len(s.values)-len(s.free))
 	for slot := uintptr(len(s.values)); slot > uintptr(old); {
 		slot--
@@ -134,7 +125,7 @@ func (s *slots[T]) trim() {
 			trimmed.strays[uintptr(slot)] = s.values[slot]
 		}
 	}
-	trimmed.table = native.TableOf(trimmed.values)
+	trimmed.table = native.TableIfLarge(trimmed.values)
 	*s = trimmed
 }
 

@@ -9,11 +9,13 @@ package sbpq
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"sbpq/internal/native"
 )
 
-// sleeper is a blocked call. Its results are written under the lock, and then done is closed.
+// sleeper is a blocked call. Its results are written under the lock, and then done gets one
+// token. From then on the queue does not touch it, so it can serve for another wait.
 type sleeper struct {
 	ticket uint64
 	status native.Status
@@ -78,8 +80,14 @@ func (q *Queue[T]) popContext(ctx context.Context, options PopOptions, out, shar
 		return count, status.Err()
 	}
 
-	place := &link[popper[T]]{waiter: popper[T]{sleeper: q.newSleeper(), options: options}}
+	place := reuse[link[popper[T]]](&q.sparePoppers)
 	w, poppers := &place.waiter, &q.poppers[anyEntry]
+	q.enrol(&w.sleeper)
+	w.options = options
+	defer func() {
+		*w = popper[T]{sleeper: w.sleeper}
+		q.sparePoppers.Put(place)
+	}()
 	if w.out = shared; shared == nil {
 		w.out = w.single[:]
 	}
@@ -145,7 +153,13 @@ func (q *Queue[T]) pushContext(ctx context.Context, r *request[T], options *Push
 		return id, status.Err()
 	}
 
-	w := &pusher[T]{sleeper: q.newSleeper(), request: *r}
+	w := reuse[pusher[T]](&q.sparePushers)
+	q.enrol(&w.sleeper)
+	w.request = *r
+	defer func() {
+		w.request = request[T]{}
+		q.sparePushers.Put(w)
+	}()
 	q.line.join(w)
 	q.clock.expect(w.options.Expires)
 	q.file(w, probe)
@@ -180,10 +194,19 @@ func (q *Queue[T]) abandon(w *pusher[T]) {
 	q.wake(&w.sleeper, native.Timeout)
 }
 
-func (q *Queue[T]) newSleeper() sleeper {
+func reuse[W any](spares *sync.Pool) *W {
+	if w, ok := spares.Get().(*W); ok {
+		return w
+	}
+	return new(W)
+}
+
+func (q *Queue[T]) enrol(s *sleeper) {
 	q.waiters++
 	q.tickets++
-	return sleeper{ticket: q.tickets, status: waiting, done: make(chan struct{})}
+	if s.ticket, s.status = q.tickets, waiting; s.done == nil {
+		s.done = make(chan struct{}, 1)
+	}
 }
 
 // waiting is the status of a sleeper that has no result yet. No wait ends with it.
@@ -192,7 +215,7 @@ const waiting = native.Empty
 func (q *Queue[T]) wake(s *sleeper, status native.Status) {
 	s.status = status
 	q.waiters--
-	close(s.done)
+	s.done <- struct{}{}
 }
 
 // sleep unlocks, and returns true once s is served. If ctx ends first, or the drop handler panics, it
@@ -204,6 +227,7 @@ func (q *Queue[T]) sleep(ctx context.Context, s *sleeper, withdraw func()) (serv
 			if s.status == waiting {
 				withdraw()
 			}
+			<-s.done
 			served = s.status != native.Timeout
 			q.finish()
 		}

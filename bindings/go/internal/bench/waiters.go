@@ -38,6 +38,23 @@ var waitingLoads = []waitingLoad{
 			runtime.Gosched()
 		}
 	}},
+	{"for comparison, producers on a channel", func(producers int, spawn func(func(context.Context))) func() {
+		items := make(chan int, 8)
+		for p := range producers {
+			spawn(func(ctx context.Context) {
+				for ctx.Err() == nil {
+					select {
+					case items <- p:
+					case <-ctx.Done():
+					}
+				}
+			})
+		}
+		return func() {
+			<-items
+			runtime.Gosched()
+		}
+	}},
 	{"push and pop beside waiters at their quotas", func(producers int, spawn func(func(context.Context))) func() {
 		q, _ := sbpq.New[int](sbpq.Unbounded, sbpq.WithDefaultQuota(1))
 		for p := range uint64(producers) {

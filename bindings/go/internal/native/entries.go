@@ -62,7 +62,7 @@ func (o *PushOptions) toC() C.sbpq_push_options {
 	}
 }
 
-// Table says where the slots' values lie, so that C can prefetch them. The zero Table says not to.
+// Table says where values lie, so that C can prefetch them. The zero Table says not to.
 type Table struct{ address, stride uintptr }
 
 // cachedBytes is the size up to which prefetching a table costs more than it saves.
@@ -70,11 +70,15 @@ const cachedBytes = 2 << 20
 
 // TableOf describes values. A Table that has gone stale is harmless.
 func TableOf[T any](values []T) Table {
-	stride := unsafe.Sizeof(values[0])
-	if stride*uintptr(len(values)) <= cachedBytes {
+	return Table{uintptr(unsafe.Pointer(unsafe.SliceData(values))), unsafe.Sizeof(values[0])}
+}
+
+// TableIfLarge is TableOf for values that stay in the cache if they fit there.
+func TableIfLarge[T any](values []T) Table {
+	if unsafe.Sizeof(values[0])*uintptr(len(values)) <= cachedBytes {
 		return Table{}
 	}
-	return Table{uintptr(unsafe.Pointer(&values[0])), stride}
+	return TableOf(values)
 }
 
 func (q *Queue) address() C.uintptr_t { return C.uintptr_t(uintptr(unsafe.Pointer(q.handle))) }
@@ -157,15 +161,19 @@ func NumbersOf[N Number](numbers []N) Numbers {
 	return Numbers{(*C.uint8_t)(unsafe.Pointer(unsafe.SliceData(numbers))), len(numbers), typeOf[N]()}
 }
 
-// PushBatch is sbpq_push_batch. slots and admitted must be at least as long as numbers.
-func (q *Queue) PushBatch(numbers Numbers, flags uint32, slots []uintptr, admitted []byte) Status {
-	length := numbers.length
-	return q.done(C.shim_push_batch(q.address(), C.uint32_t(flags), numbers.kind, numbers.first,
-		first[C.uintptr_t](slots[:length]), C.size_t(length), first[C.uint8_t](admitted[:length])))
+// PushBatch is sbpq_push_batch for at most PushBatchSize numbers, each with its slot. It lists the
+// admitted ones in a part of indexes, which must be longer than numbers, and prefetches their values.
+func (q *Queue) PushBatch(numbers Numbers, flags uint32, slots []uintptr, values Table, indexes []uint16) ([]uint16, Status) {
+	var count C.size_t
+	length := min(numbers.length, PushBatchSize)
+	status := q.done(C.shim_push_batch(q.address(), C.uint32_t(flags), numbers.kind, numbers.first,
+		first[C.uintptr_t](slots[:length]), C.size_t(length), first[C.uint16_t](indexes[:length+1]), &count,
+		C.uintptr_t(values.address), C.size_t(values.stride)))
+	return indexes[:count], status
 }
 
 // first points at a slice of integers as the C type of the same size.
-func first[To, From ~uint8 | ~uint32 | ~uint64 | ~uintptr](s []From) *To {
+func first[To, From ~uint16 | ~uint64 | ~uintptr](s []From) *To {
 	// SAFETY: each caller names the C twin of the element type.
 	return (*To)(unsafe.Pointer(unsafe.SliceData(s)))
 }

@@ -80,7 +80,7 @@ type Drop = C.shim_drop
 // stay in the cache. Most items of a push are usually refused, and cost only a flag.
 const (
 	BatchSize     = 512
-	PushBatchSize = 2048 // a multiple of 64
+	PushBatchSize = C.SHIM_BATCH
 )
 
 // Queue owns a C queue, and frees it once unreachable. Calls must not overlap. The zero Queue is

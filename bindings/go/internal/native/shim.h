@@ -62,6 +62,14 @@ static inline sbpq_status shim_pop(uintptr_t queue, shim_entry *out, uintptr_t t
     return status;
 }
 
+enum { SHIM_BATCH = 2048 };
+
+/* Pushes at most SHIM_BATCH numbers, lists in `admitted` the indexes of the `*count` that were admitted, and
+ * prefetches their values from `table`. `admitted` has room for `length` + 1. */
+sbpq_status shim_push_batch(uintptr_t queue, uint32_t flags, uint64_t type, const uint8_t *numbers,
+                            const uintptr_t *slots, size_t length, uint16_t *admitted, size_t *count,
+                            uintptr_t table, size_t stride);
+
 /* The rest only convert types. */
 
 static inline sbpq_status shim_push_with(uintptr_t queue, uint64_t priority, uintptr_t slot,
@@ -72,13 +80,6 @@ static inline sbpq_status shim_push_with(uintptr_t queue, uint64_t priority, uin
 static inline sbpq_status shim_push_if_fits(uintptr_t queue, uint64_t priority, uintptr_t slot,
                                             const sbpq_push_options *options, sbpq_id *id) {
     return sbpq_push_wait((sbpq_queue *)queue, priority, (void *)slot, options, id, 0);
-}
-
-static inline sbpq_status shim_push_batch(uintptr_t queue, uint32_t flags, uint64_t type, const uint8_t *numbers,
-                                          const uintptr_t *slots, size_t length, uint8_t *admitted) {
-    sbpq_batch batch = {.struct_size = sizeof batch, .flags = flags, .type = type, .length = length,
-                        .numbers = numbers, .payloads = (void *const *)slots, .admitted = admitted};
-    return sbpq_push_batch((sbpq_queue *)queue, &batch);
 }
 
 static inline sbpq_status shim_pop_with(uintptr_t queue, uint32_t flags, uint64_t max_weight, shim_entry *out,
