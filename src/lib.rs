@@ -63,6 +63,10 @@ pub use api::{
 pub use batch::{Direction, Number};
 pub use sync::SharedQueue;
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+struct Manual;
+
 /// The C interface, for Rust code that must speak it. `include/sbpq.h` is its reference.
 #[cfg(feature = "capi")]
 pub mod capi {

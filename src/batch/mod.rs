@@ -85,7 +85,7 @@ fn push_blocks<S: Simd, N: Number>(
         if hopefuls.count_ones() > DENSE {
             items.prefetch(start + 2 * SLOTS);
         }
-        let mut pushed = 0;
+        let (mut pushed, mut end) = (0, numbers.len().min(start + SLOTS));
         for index in slots_of(hopefuls).map(|slot| start + slot) {
             let priority = numbers[index].to_priority(direction);
             if rules.refusal_threshold().is_some_and(|it| priority >= it) {
@@ -97,8 +97,11 @@ fn push_blocks<S: Simd, N: Number>(
                 return Err(failure);
             }
             pushed += 1;
+            if !rules.evicts_only_the_worst() && !victims.is_empty() {
+                end = index + 1;
+                break;
+            }
         }
-        let end = numbers.len().min(start + SLOTS);
         rules.count_refused((end - *reached - pushed) as u64);
         *reached = end;
     }

@@ -25,6 +25,13 @@ impl Queue {
         Some(self.order.peek_sorted(End::Worst)?.key().priority())
     }
 
+    /// Whether plain pushes take entries only from the worst end. Only then may they share `Victims`,
+    /// which would otherwise mix up the order and the reasons of their drops.
+    #[inline]
+    pub fn evicts_only_the_worst(&self) -> bool {
+        !self.settings.sorts_tenants() && self.books.expiring == 0
+    }
+
     /// Counts plain pushes that were at or above the threshold.
     #[inline]
     pub fn count_refused(&mut self, pushes: u64) {
