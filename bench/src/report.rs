@@ -59,7 +59,7 @@ impl Target {
             return;
         };
         let mut line = |statistic: &str, value: f64, least: Option<f64>| {
-            let (measure, mut result) = (format!("{measure}{statistic}"), format!("{value:.2}x"));
+            let (measure, mut result) = (format!("{measure}{statistic}"), times(value));
             let Some(least) = least else {
                 return page.finding(&measure, &result);
             };
@@ -86,6 +86,11 @@ impl Target {
     }
 }
 
+/// Rounds down, so that a ratio never seems to reach a target that it misses.
+fn times(ratio: f64) -> String {
+    format!("{:.2}x", (ratio * 100.0 + 1e-9).floor() / 100.0)
+}
+
 fn geometric_mean(values: &[f64]) -> f64 {
     (values.iter().map(|value| value.ln()).sum::<f64>() / values.len() as f64).exp()
 }
@@ -110,10 +115,11 @@ pub fn write_cells(page: &mut Page, cells: &[Cell], targets: &[Target]) {
             cell.fastest(|figure| figure.name == name)
                 .map_or(String::new(), three_digits)
         }));
-        row.extend(ratios.clone().map(|against| {
-            cell.ratio(against)
-                .map_or(String::new(), |ratio| format!("{ratio:.2}x"))
-        }));
+        row.extend(
+            ratios
+                .clone()
+                .map(|against| cell.ratio(against).map_or(String::new(), times)),
+        );
         row
     };
     page.table(&header, &cells.iter().map(row).collect::<Vec<_>>());

@@ -93,12 +93,13 @@ fn refuse<N: Number>(
         // The queue starts with entries that about one item in 100,000 beats.
         let ranks = [(CAPACITY, RANKS / 100_000), (size, RANKS)]
             .map(|(count, limit)| draw(count, || rng.i32(0..limit) as u64));
-        let [held, offered] = &ranks.each_ref().map(|ranks| {
-            ranks
-                .iter()
-                .map(|&rank| number(rank as i32))
-                .collect::<Vec<_>>()
-        });
+        let held: &Vec<_> = &ranks[0].iter().map(|&rank| number(rank as i32)).collect();
+        // On a cache line's boundary, or else the speed of a load would be down to `malloc`.
+        let mut storage = vec![number(0); size + 16];
+        let start = storage.as_ptr().align_offset(64);
+        let offered = &mut storage[start..][..size];
+        (offered.iter_mut().zip(&ranks[1])).for_each(|(item, &rank)| *item = number(rank as i32));
+        let offered = &*offered;
         let positions = &(0..size as u64).collect::<Vec<_>>();
 
         let mut model = Bounded::<MinMax>::new(CAPACITY);
@@ -150,7 +151,7 @@ pub fn refusal(runner: &mut Runner) -> Result<()> {
             highest,
         )?;
     }
-    let method = "ns per item of an array of the given size, offered again and again to a full queue of 100 that \
+    let method = "ns per item of an aligned array of the given size, offered again and again to a full queue of 100 that \
                   refuses nearly all, beside summing the array. Within 1.25x of that is a ratio of 0.8.";
     runner.report(
         "Refused batches",
