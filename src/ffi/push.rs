@@ -95,8 +95,12 @@ pub unsafe extern "C" fn sbpq_push_wait(
 ) -> Status {
     // SAFETY: the caller's contract.
     status(|| unsafe {
+        let queue = handle(queue)?;
+        if options.is_null() && id.is_null() {
+            return queue.push_plain_wait(priority, Word::from_pointer(payload), timeout_ns);
+        }
         let request = request(priority, payload, options, !id.is_null())?;
-        handle(queue)?.push_wait(&request, Out::optional(id), timeout_ns)
+        queue.push_wait(&request, Out::optional(id), timeout_ns)
     })
 }
 

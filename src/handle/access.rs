@@ -59,6 +59,22 @@ impl Handle {
         Ok(Access { handle: self, lock })
     }
 
+    /// The lock, for a call that may wait, or `None` if its timeout is 0.
+    #[inline]
+    pub(super) fn lock_to_wait(&self, timeout: u64) -> Outcome<Option<Locked<'_, Queue>>> {
+        if timeout == 0 {
+            return Ok(None);
+        }
+        if !self.mode.is(Mode::Shared) {
+            let mode = self.checked_mode();
+            if !self.mode.is_shared() {
+                return Err(Refusal::InvalidArgument);
+            }
+            mode?;
+        }
+        Ok(Some(self.monitor.lock()))
+    }
+
     /// Leaves no mark, since such calls may overlap even without a lock.
     ///
     /// # Safety

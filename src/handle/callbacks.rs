@@ -47,6 +47,12 @@ impl Handle {
         }
     }
 
+    /// `drop_victim` as one type, so that the code that takes it is compiled once.
+    #[inline]
+    pub(super) fn disposer(&self) -> impl Fn((Entry, Reason)) {
+        |victim| self.drop_victim(victim)
+    }
+
     /// Ends the access, and then drops the victims.
     #[inline]
     pub(super) fn leave(&self, queue: Access<'_>, victims: &mut Victims) {
@@ -61,7 +67,7 @@ impl Handle {
     #[inline(never)]
     fn leave_with_victims(&self, queue: Access<'_>, victims: &mut Victims) {
         let reenter = || self.enter().expect("this call is not a predicate's");
-        sync::leave(queue, reenter, victims, |victim| self.drop_victim(victim));
+        sync::leave(queue, reenter, victims, self.disposer());
     }
 
     /// For changes that can take entries out. `change` writes the call's outputs, since a callback may

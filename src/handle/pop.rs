@@ -2,16 +2,17 @@
 
 #![forbid(unsafe_code)]
 
+use super::mode::Mode;
 use super::{Handle, Out, OutArray};
 use crate::order::End;
 use crate::rules::{Entry, Id, Outcome, PopRequest, Queue, Reason, Refusal, Victims};
+use crate::sync::Locked;
 
 #[inline]
 fn pop_into(queue: &mut Queue, end: End, victims: &mut Victims, out: Out<Entry>) -> Outcome {
-    out.set(match (queue.try_pop_bare(end), end) {
-        (Some(entry), _) => entry,
-        (None, End::Best) => queue.pop(victims)?,
-        (None, End::Worst) => queue.pop_end(end, victims)?,
+    out.set(match end {
+        End::Best => queue.pop(victims)?,
+        End::Worst => queue.pop_end(end, victims)?,
     });
     Ok(())
 }
@@ -23,9 +24,31 @@ fn write_count(popped: Outcome<usize>, count: Out<usize>) -> Outcome {
 }
 
 impl Handle {
-    #[inline]
+    /// On an unlocked queue, the shortcut has been tried.
+    #[inline(always)] // The end must be a constant.
     pub(super) fn pop_one(&self, end: End, out: Out<Entry>) -> Outcome {
+        if !self.mode.is(Mode::Shared) {
+            return self.pop_by_the_rules(end, out);
+        }
+        let mut queue = self.monitor.lock();
+        match queue.try_pop_bare(end) {
+            Some(entry) => out.set(entry),
+            None => self.pop_under(queue, end, out)?,
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn pop_by_the_rules(&self, end: End, out: Out<Entry>) -> Outcome {
         self.change_and_drop(|queue, victims| pop_into(queue, end, victims, out))
+    }
+
+    #[inline(never)]
+    fn pop_under(&self, mut queue: Locked<'_, Queue>, end: End, out: Out<Entry>) -> Outcome {
+        let victims = &mut self.new_victims();
+        let popped = pop_into(&mut queue, end, victims, out);
+        (self.monitor).leave(queue, victims, self.disposer());
+        popped
     }
 
     /// Goes on after `popped` entries.
@@ -58,13 +81,19 @@ impl Handle {
 
     #[inline]
     pub(crate) fn pop_wait(&self, out: Out<Entry>, timeout: u64) -> Outcome {
-        let popped = self.pop_within(timeout, false, |queue, victims| {
-            pop_into(queue, End::Best, victims, out)
-        });
-        match popped {
-            Err(Refusal::Empty) => Err(Refusal::Timeout),
-            popped => popped,
+        let Some(mut queue) = self.lock_to_wait(timeout)? else {
+            return match self.pop_by_the_rules(End::Best, out) {
+                Err(Refusal::Empty) => Err(Refusal::Timeout),
+                popped => popped,
+            };
+        };
+        match queue.try_pop_bare(End::Best) {
+            Some(entry) => out.set(entry),
+            None => self.wait_to_pop(queue, false, timeout, |queue, victims| {
+                pop_into(queue, End::Best, victims, out)
+            })?,
         }
+        Ok(())
     }
 
     pub(crate) fn pop_with(
@@ -74,41 +103,30 @@ impl Handle {
         out: OutArray<Entry>,
         count: Out<usize>,
     ) -> Outcome {
-        let popped = self.pop_within(timeout, request.due, |queue, victims| {
-            let popped = queue.pop_with(request, victims, |at, entry| out.set(at, entry));
-            write_count(popped, count)
-        });
-        if popped == Err(Refusal::Busy) {
+        let lock = self.lock_to_wait(timeout);
+        if !matches!(lock, Err(Refusal::InvalidArgument)) {
             count.set(0);
         }
-        popped
+        let pop = |queue: &mut Queue, victims: &mut Victims| {
+            let popped = queue.pop_with(request, victims, |at, entry| out.set(at, entry));
+            write_count(popped, count)
+        };
+        match lock? {
+            Some(queue) => self.wait_to_pop(queue, request.due, timeout, pop),
+            None => self.change_and_drop(pop),
+        }
     }
 
-    #[inline]
-    fn pop_within(
+    #[inline(never)]
+    fn wait_to_pop(
         &self,
-        timeout: u64,
+        queue: Locked<'_, Queue>,
         due: bool,
+        timeout: u64,
         pop: impl Fn(&mut Queue, &mut Victims) -> Outcome,
     ) -> Outcome {
-        if !self.may_wait(timeout)? {
-            return self.change_and_drop(pop);
-        }
-        let dispose = |victim| self.drop_victim(victim);
-        (self.monitor).pop_wait(due, timeout, &mut self.new_victims(), dispose, pop)
-    }
-
-    /// Whether a call with this timeout goes to the monitor.
-    #[inline]
-    pub(super) fn may_wait(&self, timeout: u64) -> Outcome<bool> {
-        if timeout == 0 {
-            return Ok(false);
-        }
-        let mode = self.checked_mode();
-        match self.mode.is_shared() {
-            true => mode.map(|_| true),
-            false => Err(Refusal::InvalidArgument),
-        }
+        let victims = &mut self.new_victims();
+        (self.monitor).pop_wait(queue, due, timeout, victims, self.disposer(), pop)
     }
 
     /// Cancels. Without `out`, the entry is dropped.

@@ -8,7 +8,7 @@ use crate::order::Word;
 use crate::rules::{
     Admitted, Entry, Id, Move, Outcome, Queue, Reason, Refusal, Request, Shortcut, Ticket, Victims,
 };
-use crate::sync::{Guarded, ITEMS_PER_TURN, Pusher};
+use crate::sync::{Guarded, ITEMS_PER_TURN, Locked, Pusher};
 use std::ffi::c_void;
 use std::ptr;
 
@@ -154,10 +154,34 @@ impl Handle {
         id: Option<Out<Id>>,
         timeout: u64,
     ) -> Outcome {
+        self.push_in_turn(self.lock_to_wait(timeout)?, request, id, timeout)
+    }
+
+    /// The hot call of a pipeline, which mostly finds room and nobody waiting.
+    #[inline]
+    pub(crate) fn push_plain_wait(&self, priority: u64, payload: Word, timeout: u64) -> Outcome {
+        let mut lock = self.lock_to_wait(timeout)?;
+        if let Some(queue) = &mut lock
+            && !self.hears_ready()
+            && queue.try_push_plain_in_turn(priority, payload)
+        {
+            return Ok(());
+        }
+        self.push_in_turn(lock, &Request::plain(priority, payload), None, timeout)
+    }
+
+    #[inline(never)]
+    fn push_in_turn(
+        &self,
+        lock: Option<Locked<'_, Queue>>,
+        request: &Request,
+        id: Option<Out<Id>>,
+        timeout: u64,
+    ) -> Outcome {
         let mut push = self.new_push(request, id);
-        if self.may_wait(timeout)? {
-            let dispose = |victim| self.drop_victim(victim);
-            (self.monitor).push_wait(&mut push, timeout, &mut self.new_victims(), dispose)?;
+        if let Some(queue) = lock {
+            let victims = &mut self.new_victims();
+            (self.monitor).push_wait(queue, &mut push, timeout, victims, self.disposer())?;
         } else {
             self.change_and_drop(|queue, victims| {
                 let outcome = push.attempt(queue, None, victims);

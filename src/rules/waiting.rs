@@ -101,12 +101,18 @@ impl Queue {
         self.books.line.as_deref()?.find(ticket)
     }
 
+    /// The shortcut of `push_in_turn` for a plain entry. Says whether it has admitted it.
+    #[inline]
+    pub fn try_push_plain_in_turn(&mut self, priority: u64, payload: Word) -> bool {
+        !self.has_waiters() && self.try_push_into_room(priority, payload)
+    }
+
     /// The first try of a waiting push. `Timeout`, which is not counted, says that it must wait.
     #[inline]
     pub fn push_in_turn(&mut self, request: &Request, victims: &mut Victims) -> Outcome<Admitted> {
-        if !self.has_waiters() && request.is_bare() && !request.wants_id {
+        if request.is_bare() && !request.wants_id {
             let sequence = self.next_sequence;
-            if self.try_push_into_room(request.priority, request.payload) {
+            if self.try_push_plain_in_turn(request.priority, request.payload) {
                 return Ok(Admitted { sequence, id: 0 });
             }
         }

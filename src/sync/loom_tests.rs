@@ -90,10 +90,9 @@ fn check_made(
             crate::clock::reset();
             let queue = Shared(make());
             scenario(&queue);
-            queue.inspect(|queue| {
-                queue.check_invariants();
-                assert!(!queue.has_waiters());
-            });
+            let mut queue = Arc::into_inner(queue.0).unwrap().into_inner();
+            queue.check_invariants();
+            assert!(!queue.has_waiters());
         })();
     });
 }

@@ -137,8 +137,9 @@ impl<Q: Guarded> Monitor<Q> {
     /// Calls `pop` until it gives anything but `Empty`, or for `timeout` nanoseconds. `due` says that
     /// it takes only entries that are due.
     #[inline]
-    pub fn pop_wait<T>(
-        &self,
+    pub fn pop_wait<'a, T>(
+        &'a self,
+        mut queue: Locked<'a, Q>,
         due: bool,
         timeout: u64,
         victims: &mut Q::Victims,
@@ -146,7 +147,6 @@ impl<Q: Guarded> Monitor<Q> {
         mut pop: impl FnMut(&mut Q, &mut Q::Victims) -> Outcome<T>,
     ) -> Outcome<T> {
         let mut deadline = None;
-        let mut queue = self.lock();
         let outcome = loop {
             match pop(&mut queue, victims) {
                 Err(Refusal::Empty) => {}

@@ -82,14 +82,14 @@ pub(super) unsafe fn serve<Q: Guarded>(queue: &mut Q, wakeups: &mut Wakeups) {
 impl<Q: Guarded> Monitor<Q> {
     /// Waits up to `timeout` nanoseconds for the push's turn.
     #[inline]
-    pub fn push_wait(
-        &self,
+    pub fn push_wait<'a>(
+        &'a self,
+        mut queue: Locked<'a, Q>,
         pusher: &mut impl Pusher<Q>,
         timeout: u64,
         victims: &mut Q::Victims,
         dispose: impl FnMut(Q::Victim),
     ) -> Outcome {
-        let mut queue = self.lock();
         let outcome = pusher.attempt(&mut queue, None, victims);
         if outcome == NOT_YET {
             return self.wait_in_line(queue, pusher, timeout, victims, dispose);

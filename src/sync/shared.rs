@@ -307,6 +307,7 @@ impl<T, K> SharedQueue<T, K> {
     ) -> Result<R, Refusal> {
         let dispose = |victim| self.dispose(victim);
         (self.monitor).pop_wait(
+            self.monitor.lock(),
             due,
             nanoseconds(timeout),
             &mut Departures::new(),
@@ -399,6 +400,7 @@ impl<T, K: Hash + Eq> SharedQueue<T, K> {
         let mut push = ValuePush::new(priority, value, push);
         let dispose = |victim| self.dispose(victim);
         let outcome = (self.monitor).push_wait(
+            self.monitor.lock(),
             &mut push,
             nanoseconds(timeout),
             &mut Departures::new(),
