@@ -4,4 +4,4 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-cargo test -q --test c_programs linux_address_limit
+cargo test -q --test c_programs -- --exact linux_address_limit

@@ -2,9 +2,12 @@
 # variables that tests/c_support/mod.rs describes.
 # shellcheck shell=bash
 
-# These replace malloc, limit the address space or count system calls and threads, which a tool
-# inside the process would upset.
-native_only=(--skip linux_only_hooks --skip linux_address_limit --skip linux_system_calls)
+# These replace malloc or the clock, limit or measure memory, count system calls and threads, or
+# misuse a queue on purpose. A tool inside the process would upset them.
+left_out=(linux_only_hooks linux_monotonic_clock linux_address_limit linux_resident_memory
+    linux_system_calls linux_waiting_costs linux_misuse)
+# The same programs again. linux_page_boundary sees any overrun of the old structs without a tool.
+left_out+=(built_for_0_1)
 
 # A failed suite does not stop the next. The check ends with `exit $failed`.
 failed=0
@@ -12,7 +15,7 @@ failed=0
 # c_suite [FILTER...]: the C tests, the examples and the manual's programs, on each vector level.
 c_suite() {
     cargo test -q --no-fail-fast --test c_programs --test c_examples --test docs -- \
-        "${native_only[@]}" "$@" || failed=1
+        "${left_out[@]/#/--skip=}" "$@" || failed=1
 }
 
 # cpp_suite SOURCE...

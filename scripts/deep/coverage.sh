@@ -11,7 +11,7 @@ conda_install coverage cargo-llvm-cov=0.8 "llvm-tools=$llvm"
 export LLVM_COV=$SBPQ_TOOLS/coverage/bin/llvm-cov LLVM_PROFDATA=$SBPQ_TOOLS/coverage/bin/llvm-profdata
 
 # The linux_ programs restrict memory and system calls, which writing a profile needs.
-skipped=(--skip linux_)
+skipped=(--skip linux_ --skip built_for_0_1)
 if [ "${1:-}" = short ]; then
     skipped+=(--skip large --skip million --skip _tree --skip soak::)
     export SBPQ_SIMD=best # for the model; the C tests still visit every level

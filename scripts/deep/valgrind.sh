@@ -11,7 +11,7 @@ export SBPQ_TEST_LIBRARY=$PWD/build/native
 export SBPQ_TEST_RUNNER="valgrind -q --error-exitcode=99 --leak-check=full --fair-sched=yes"
 
 if [ "${1:-}" = short ]; then
-    c_suite admission batches callbacks errors traces page_boundary worker_pool
+    c_suite admission batches callbacks errors fairness replacing traces page_boundary worker_pool --skip typed_batches
 else
     c_suite
     cpp_suite c_tests/cpp/*.cpp
