@@ -129,34 +129,39 @@ static void waiter_spins_on_the_core_that_it_waits_for(void) {
     CHECK_EQ(sched_setaffinity(0, sizeof all, &all), 0);
 }
 
-enum { TURN = 4096, TURNS = 64 };
+static uint64_t turns;
 
-static void *push_one_batch(void *unused) {
-    static uint64_t priorities[TURNS * TURN];
+/* Each call is one turn at the lock, and takes it again at once. */
+static void *push_batches(void *unused) {
+    static uint64_t priorities[4096];
     static void *payloads[COUNT(priorities)];
     uint64_t seed = 1;
     for (size_t i = 0; i < COUNT(priorities); i++) priorities[i] = random_below(&seed, 1u << 30);
-    CHECK_OK(sbpq_push_many(queue, priorities, payloads, COUNT(priorities), NULL));
+    while (sbpq_push_many(queue, priorities, payloads, COUNT(priorities), NULL) == SBPQ_OK)
+        if (ADD(turns, 1) % 64 == 0) CHECK_OK(sbpq_clear(queue));
     return unused;
 }
 
-/* How many of a batch's turns another thread sees the end of, by asking again and again. */
-static int turns_seen(void) {
-    int seen = 0;
+static uint64_t most_turns_waited(void) {
+    uint64_t most = 0;
     queue = shared_queue(SIZE_MAX);
-    pthread_t batcher = spawn(push_one_batch, NULL);
-    for (size_t last = 0, len; last < TURNS * TURN; last = len) {
-        len = sbpq_len(queue);
-        seen += len != last;
-        if (len == last) nanosleep(&(struct timespec){.tv_nsec = 1000}, NULL);
+    pthread_t batcher = spawn(push_batches, NULL);
+    for (int i = 0; i < 300; i++) {
+        sleep_ms(1);
+        uint64_t before = LOAD(turns);
+        CHECK_OK(push(queue, 0, 0));
+        uint64_t waited = LOAD(turns) - before;
+        if (waited > most) most = waited;
     }
+    CHECK_OK(sbpq_close(queue));
     join(batcher);
     sbpq_free(queue);
-    return seen;
+    return most;
 }
 
+/* Turns also pass while the pushing thread is not scheduled, hence the slack and the tries. */
 static void batch_hogs_the_lock(void) {
-    for (int tries = 1; turns_seen() < TURNS / 2; tries++) CHECK(tries < 30);
+    for (int tries = 1; most_turns_waited() > 5; tries++) CHECK(tries < 8);
 }
 
 int main(int argc, char **argv) {
