@@ -8,7 +8,7 @@
 
 use super::mode::Mode;
 use super::{Handle, Out, OutArray, Settings, status_of};
-use crate::kernels::{Level, compile_for_level};
+use crate::kernels::{Level, call_on_level, compile_for_level};
 use crate::order::{End, Key, Word};
 use crate::rules::{Entry, Id, Move, Queue, Reason, Request, Shortcut};
 use crate::types::{SBPQ_EMPTY, SBPQ_FULL, SBPQ_OK, Status};
@@ -42,8 +42,13 @@ impl Entrances {
         Self {
             push: compile_for_level!(level, |simd| fn(handle: &Handle, priority: u64, payload: Word) -> Status {
                 // SAFETY: this entrance is open only on an unlocked queue.
-                let shortcut = unsafe { handle.unlocked() }.try_push_plain(simd, priority, payload);
-                follow(handle, shortcut, priority, payload)
+                let queue = unsafe { handle.unlocked() };
+                if !queue.has_plain_room() {
+                    // SAFETY: as above.
+                    return unsafe { push_when_full(Level::of(simd), handle, priority, payload) };
+                }
+                let shortcut = queue.try_push_into(simd, priority, payload);
+                follow(handle, shortcut, priority, payload, push_again)
             }),
             push_for_id: compile_for_level!(level, |simd| fn(handle: &Handle, priority: u64, payload: Word, id: Out<Id>) -> Status {
                 // SAFETY: as above.
@@ -76,8 +81,11 @@ impl Handle {
 
     #[inline(always)]
     fn if_direct<T>(&self, shortcut: impl FnOnce(&mut Queue) -> Option<T>) -> Option<T> {
-        // SAFETY: in this mode there is no lock and no access, and no shortcut uses the handle.
-        (self.mode.is(Mode::Direct)).then(|| shortcut(unsafe { self.unlocked() }))?
+        match self.mode.is(Mode::Direct) {
+            // SAFETY: in this mode there is no lock and no access, and no shortcut uses the handle.
+            true => shortcut(unsafe { self.unlocked() }),
+            false => None,
+        }
     }
 
     #[inline(always)]
@@ -100,10 +108,16 @@ impl Handle {
 
     #[inline(always)]
     pub(crate) unsafe fn pop(&self, end: End, out: Out<Entry>) -> Status {
-        match (self.if_direct(|queue| queue.try_pop_bare(end)), end) {
+        match (
+            self.if_direct(
+                #[inline(always)]
+                |queue| queue.try_pop_plain(end),
+            ),
+            end,
+        ) {
             (Some(entry), _) => out.set(entry),
-            (None, End::Best) => return pop_in_general::<false>(self, out),
-            (None, End::Worst) => return pop_in_general::<true>(self, out),
+            (None, End::Best) => return pop_again::<false>(self, out),
+            (None, End::Worst) => return pop_again::<true>(self, out),
         }
         SBPQ_OK
     }
@@ -118,7 +132,12 @@ impl Handle {
         let mut popped = 0;
         // The general code is made for long runs, and knows what a `max` of 0 gives.
         let is_short = (1..=SHORT_RUN).contains(&out.len());
-        while is_short && let Some(next) = self.if_direct(|queue| queue.try_pop_bare_up_to(limit)) {
+        while is_short
+            && let Some(next) = self.if_direct(
+                #[inline(always)]
+                |queue| queue.try_pop_bare_up_to(limit),
+            )
+        {
             if let Some(entry) = next {
                 out.set(popped, entry);
                 popped += 1;
@@ -134,13 +153,25 @@ impl Handle {
     /// Without `out`, the entry is dropped.
     #[inline(always)]
     pub(crate) unsafe fn cancel(&self, id: Id, out: Option<Out<Entry>>) -> Status {
-        if (out.is_some() || !self.hears_drops())
-            && let Some(entry) = self.if_direct(|queue| queue.try_cancel_bare(id))
-        {
-            Out::set_if_wanted(out, entry);
-            return SBPQ_OK;
-        }
-        cancel_in_general(self, id, out)
+        let is_quiet = out.is_some() || !self.hears_drops();
+        let (handle, Some(level)) = (
+            self,
+            self.if_direct(|queue| is_quiet.then(|| queue.level())),
+        ) else {
+            return cancel_in_general(self, id, out);
+        };
+        call_on_level!(level, |simd,
+                               handle: &Handle,
+                               id: Id,
+                               out: Option<Out<Entry>>|
+         -> Status {
+            // SAFETY: the mode is `Direct`.
+            match unsafe { handle.unlocked() }.try_cancel_bare_with(simd, id) {
+                Some(entry) => Out::set_if_wanted(out, entry),
+                None => return cancel_in_general(handle, id, out),
+            }
+            SBPQ_OK
+        })
     }
 }
 
@@ -148,20 +179,49 @@ impl Handle {
 const SHORT_RUN: usize = 64;
 
 #[inline(always)]
-fn follow(handle: &Handle, shortcut: Shortcut, priority: u64, payload: Word) -> Status {
+fn follow(
+    handle: &Handle,
+    shortcut: Shortcut,
+    priority: u64,
+    payload: Word,
+    otherwise: fn(&Handle, u64, Word) -> Status,
+) -> Status {
     match shortcut {
         Shortcut::Evicted(key, payload) if handle.hears_drops() => {
             drop_evicted(handle, key.priority(), payload, key.sequence())
         }
         Shortcut::Admitted | Shortcut::Evicted(..) => SBPQ_OK,
         Shortcut::Refused => SBPQ_FULL,
-        Shortcut::Undecided => push_in_general(handle, priority, payload),
+        Shortcut::Undecided => otherwise(handle, priority, payload),
+    }
+}
+
+/// A function of its own, so that a push into room saves no registers for it.
+///
+/// # Safety
+/// As for `Handle::unlocked`.
+#[inline(always)]
+unsafe fn push_when_full(level: Level, handle: &Handle, priority: u64, payload: Word) -> Status {
+    let push: unsafe fn(&Handle, u64, Word) -> Status = compile_for_level!(level, |simd| fn(handle: &Handle, priority: u64, payload: Word) -> Status {
+        // SAFETY: promised by the caller.
+        let shortcut = unsafe { handle.unlocked() }.try_push_when_full(simd, priority, payload);
+        follow(handle, shortcut, priority, payload, push_again)
+    });
+    // SAFETY: the CPU has the level's instructions. The volatile read keeps the function from being inlined.
+    unsafe { (&raw const push).read_volatile()(handle, priority, payload) }
+}
+
+#[inline(never)]
+fn push_again(handle: &Handle, priority: u64, payload: Word) -> Status {
+    match handle.change(|queue| Ok(queue.retry_push_plain(priority, payload))) {
+        Ok(shortcut) => follow(handle, shortcut, priority, payload, push_in_general),
+        Err(refusal) => refusal as Status,
     }
 }
 
 fn push_locked(handle: &Handle, priority: u64, payload: Word) -> Status {
     match handle.change(|queue| Ok(queue.try_push_plain_on_any_level(priority, payload))) {
-        Ok(shortcut) => follow(handle, shortcut, priority, payload),
+        Ok(shortcut) => follow(handle, shortcut, priority, payload, push_again),
         Err(refusal) => refusal as Status,
     }
 }
@@ -193,7 +253,21 @@ fn reprioritize_in_general(handle: &Handle, id: Id, priority: u64) -> Status {
     status_of(handle.reprioritize_with(id, priority, Move::default()))
 }
 
-// These three are `extern "C"` so that they cannot unwind, which would also need a frame.
+// These are `extern "C"` so that they cannot unwind, which would also need a frame.
+
+/// Apart from the plain pop, which then needs few registers.
+#[inline(never)]
+extern "C" fn pop_again<const WORST: bool>(handle: &Handle, out: Out<Entry>) -> Status {
+    let end = if WORST { End::Worst } else { End::Best };
+    match handle.if_direct(
+        #[inline(always)]
+        |queue| queue.try_pop_bare(end),
+    ) {
+        Some(entry) => out.set(entry),
+        None => return pop_in_general::<WORST>(handle, out),
+    }
+    std::hint::black_box(SBPQ_OK)
+}
 
 #[inline(never)]
 extern "C" fn pop_in_general<const WORST: bool>(handle: &Handle, out: Out<Entry>) -> Status {

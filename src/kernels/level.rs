@@ -46,6 +46,20 @@ impl Level {
         levels.into_iter().flatten()
     }
 
+    /// Known at compile time, so a call on it is a direct one.
+    #[inline(always)]
+    pub fn of<S: fearless_simd::Simd>(simd: S) -> Self {
+        match simd.level() {
+            #[cfg(target_arch = "x86_64")]
+            fearless_simd::Level::Avx512(token) => Self::Avx512(token),
+            #[cfg(target_arch = "x86_64")]
+            fearless_simd::Level::Avx2(token) => Self::Avx2(token),
+            #[cfg(target_arch = "aarch64")]
+            fearless_simd::Level::Neon(token) => Self::Neon(token),
+            _ => Self::Portable(fearless_simd::Fallback::new()),
+        }
+    }
+
     pub fn name(self) -> &'static CStr {
         match self {
             #[cfg(target_arch = "x86_64")]
@@ -79,12 +93,12 @@ macro_rules! dispatch {
 }
 pub(crate) use dispatch;
 
-/// Gives a pointer to the function, compiled for the level. Unlike `dispatch`, it
+/// Gives a pointer to the function, compiled for the level, or calls it. Unlike `dispatch`, it
 /// passes arguments in registers, which counts where a whole call takes a few nanoseconds.
 ///
 /// The feature lists are those that `fearless_simd` checked before it gave out the level's token.
 macro_rules! compile_for_level {
-    ($level:expr, |$simd:ident| fn $parameters:tt -> $output:ty $body:block) => {
+    ($level:expr, |$simd:ident| fn $parameters:tt -> $output:ty $body:block $($arguments:tt)?) => {
         match $level {
             #[cfg(target_arch = "x86_64")]
             $crate::kernels::Level::Avx512(_) => {
@@ -98,7 +112,7 @@ macro_rules! compile_for_level {
                     let $simd = fearless_simd::Avx512::assume_supported();
                     $body
                 }
-                avx512
+                avx512 $($arguments)?
             }
             #[cfg(target_arch = "x86_64")]
             $crate::kernels::Level::Avx2(_) => {
@@ -109,7 +123,7 @@ macro_rules! compile_for_level {
                     let $simd = fearless_simd::Avx2::assume_supported();
                     $body
                 }
-                avx2
+                avx2 $($arguments)?
             }
             #[cfg(target_arch = "aarch64")]
             $crate::kernels::Level::Neon(_) => {
@@ -118,7 +132,7 @@ macro_rules! compile_for_level {
                     let $simd = fearless_simd::Neon::assume_supported();
                     $body
                 }
-                neon
+                neon $($arguments)?
             }
             $crate::kernels::Level::Portable(_) => {
                 #[inline(never)]
@@ -126,7 +140,7 @@ macro_rules! compile_for_level {
                     let $simd = fearless_simd::Fallback::new();
                     $body
                 }
-                portable
+                portable $($arguments)?
             }
         }
     };
@@ -136,10 +150,11 @@ pub(crate) use compile_for_level;
 /// Calls a body through `compile_for_level`. The arguments are the variables that it uses.
 macro_rules! call_on_level {
     ($level:expr, |$simd:ident, $($name:ident: $type:ty),*| -> $output:ty $body:block) => {{
-        let function: unsafe fn($($type),*) -> $output =
-            $crate::kernels::compile_for_level!($level, |$simd| fn($($name: $type),*) -> $output $body);
+        let level = $level;
         // SAFETY: a level holds the proof that the CPU has its instructions.
-        unsafe { function($($name),*) }
+        unsafe {
+            $crate::kernels::compile_for_level!(level, |$simd| fn($($name: $type),*) -> $output $body ($($name),*))
+        }
     }};
 }
 pub(crate) use call_on_level;

@@ -15,8 +15,8 @@ pub use fearless_simd::Simd;
 pub use level::Level;
 pub(crate) use level::{call_on_level, compile_for_level, dispatch};
 pub use rank::{Ranks, rank};
-pub use search::{above, count_not_above, equal, range};
-pub use shift::{SlotList, close_gap, open_gap, store_key};
+pub use search::{above, ascending, count_not_above, count_not_above_each, equal, range};
+pub use shift::{SHORT, SlotList, close_gap, insert_falling, open_gap, replace_highest, store_key};
 
 use fearless_simd::prelude::*;
 
@@ -24,6 +24,10 @@ use fearless_simd::prelude::*;
 pub const SLOTS: usize = 64;
 
 pub type Keys = [i64; SLOTS];
+
+/// Keys on the stack, whose vectors do not straddle cache lines.
+#[repr(align(64))]
+pub struct Column(pub Keys);
 
 /// How many keys a vector holds.
 #[inline(always)]
@@ -34,6 +38,19 @@ const fn lanes<S: Simd>() -> usize {
 #[inline(always)]
 fn is_scalar<S: Simd>(simd: S) -> bool {
     matches!(simd.level(), fearless_simd::Level::Fallback(_))
+}
+
+/// The same value, but the compiler no longer knows where it came from, and so cannot rewrite the code
+/// around it into something slower.
+#[allow(unsafe_code)]
+#[inline(always)]
+pub fn opaque(mut _value: u64) -> u64 {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: there is no instruction.
+    unsafe {
+        std::arch::asm!("/* {} */", inout(reg) _value, options(nomem, nostack, preserves_flags));
+    }
+    _value
 }
 
 /// The keys of the vector with this number, which wraps, so that it needs no bounds check.
@@ -58,4 +75,13 @@ pub fn slots_of(mut mask: u64) -> impl Iterator<Item = usize> {
             Some(slot)
         },
     )
+}
+
+/// The lowest slots of a mask, `most` of them at most.
+#[inline(always)]
+pub fn lowest(mut mask: u64, most: u32) -> u64 {
+    while mask.count_ones() > most {
+        mask ^= 1 << mask.ilog2();
+    }
+    mask
 }

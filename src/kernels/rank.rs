@@ -3,7 +3,7 @@
 //! What is counted is a digit of 16 bits, the top of the span that the keys cover, so that one vector
 //! compares up to 32 of them.
 
-use super::{Keys, SLOTS, lanes, load};
+use super::{Keys, SLOTS, lanes, load, opaque};
 use fearless_simd::prelude::*;
 
 #[repr(align(64))]
@@ -48,14 +48,24 @@ pub fn rank<S: Simd>(
         digits.store_slice(&mut stored.0[vector * width..][..width]);
     }
 
-    let mut counts = [zero; MOST_VECTORS];
-    let used = SLOTS - mask.leading_zeros() as usize;
-    for rivals in stored.0.as_chunks::<16>().0.iter().take(used.div_ceil(16)) {
-        for &rival in rivals {
+    // The widest level adds under a mask, which it does only if it cannot see that the step is 1. It
+    // has so few vectors that it takes two rivals at a time.
+    let (mut counts, one) = ([zero; MOST_VECTORS], S::i16s::splat(simd, opaque(1) as i16));
+    for eight in stored.0.as_chunks::<8>().0 {
+        for (turn, &rival) in eight.iter().enumerate() {
             for vector in 0..vectors {
-                counts[vector] -= digits[vector].simd_gt(rival).to_vector();
+                let is_after = digits[vector].simd_gt(rival);
+                if vectors == 2 {
+                    let count = &mut counts[vector + turn % 2 * vectors];
+                    *count = is_after.select(*count + one, *count);
+                } else {
+                    counts[vector] -= is_after.to_vector();
+                }
             }
         }
+    }
+    if vectors == 2 {
+        (counts[0], counts[1]) = (counts[0] + counts[2], counts[1] + counts[3]);
     }
 
     let (mut of, mut sum) = ([0; SLOTS], zero);

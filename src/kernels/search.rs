@@ -1,50 +1,66 @@
 //! Compares of many keys with one value. Bit `i` of a mask stands for key `i`.
 
-use super::{Keys, SLOTS, is_scalar, lanes, load, slots_of};
+use super::{Keys, SLOTS, is_scalar, lanes, load, opaque, slots_of, store};
 use fearless_simd::prelude::*;
 use std::hint::select_unpredictable;
 
 /// How many of the sorted keys are not above the pivot. The last must be above it.
 #[inline(always)]
 pub fn count_not_above<S: Simd>(simd: S, keys: &[i64; 16], pivot: i64) -> usize {
-    if lanes::<S>() == 2 {
-        let halve = |start: usize, len: usize| {
-            select_unpredictable(keys[start + len - 1] > pivot, start, start + len)
-        };
-        return halve(halve(halve(halve(0, 8), 4), 2), 1);
+    // Halving pays until two vectors hold the rest.
+    let (mut start, mut len) = (0, keys.len());
+    while len > if is_scalar(simd) { 1 } else { 2 * lanes::<S>() } {
+        len /= 2;
+        start = select_unpredictable(keys[start + len - 1] > pivot, start, start + len);
     }
-    let mask = mask_of_16(
-        0,
-        #[inline(always)]
-        |vector| load(simd, keys, vector).simd_gt(pivot),
-    );
-    (mask | 1 << 15).trailing_zeros() as usize
+    if is_scalar(simd) {
+        return start;
+    }
+    let vector = start / lanes::<S>();
+    let low = load(simd, keys, vector).simd_gt(pivot).to_bitmask();
+    let high = load(simd, keys, vector + 1).simd_gt(pivot).to_bitmask();
+    (start + (low | high << lanes::<S>()).trailing_zeros() as usize) % keys.len()
 }
 
-/// Narrowing first saves moves out of the vector registers.
+/// For each key, how many of the bounds are not above it.
 #[inline(always)]
-fn mask_of_16<S: Simd, M>(group: usize, test: impl Fn(usize) -> M) -> u64
-where
-    M: fearless_simd::MaskNarrow<S>,
-{
-    let pairs = 16 / M::LEN / 2;
-    let mut mask = 0;
-    for pair in (0..pairs).rev() {
-        let first = 2 * (group * pairs + pair);
-        mask = mask << (2 * M::LEN) | test(first).narrow(test(first + 1)).to_bitmask();
+pub fn count_not_above_each<S: Simd>(simd: S, bounds: &[i64], keys: &Keys, counts: &mut Keys) {
+    const AT_ONCE: usize = 8;
+    for first in (0..SLOTS / lanes::<S>()).step_by(AT_ONCE) {
+        let mut sums = [S::i64s::splat(simd, bounds.len() as i64); AT_ONCE];
+        for &bound in bounds {
+            for (vector, sum) in (first..).zip(&mut sums) {
+                *sum += load(simd, keys, vector).simd_lt(bound).to_vector();
+            }
+        }
+        for (vector, sum) in (first..).zip(sums) {
+            store::<S, SLOTS>(counts, vector, sum);
+        }
     }
-    mask
+}
+
+/// The mask of sixteen keys.
+#[inline(always)]
+fn mask_of_16<S: Simd>(group: usize, test: impl Fn(usize) -> S::mask64s) -> u64 {
+    let vectors = 16 / lanes::<S>();
+    let mut mask = 0;
+    for vector in (group * vectors..(group + 1) * vectors).rev() {
+        // Where it can see through, the compiler gathers the parts of a mask in a vector, which is slow.
+        let part = test(vector).to_bitmask();
+        mask = mask << lanes::<S>() | if vectors > 2 { opaque(part) } else { part };
+    }
+    opaque(mask)
 }
 
 /// Looks only at the first `width` keys: 16, 32 or 64.
 #[inline(always)]
 fn mask_where<S: Simd>(width: usize, test: impl Fn(usize) -> S::mask64s + Copy) -> u64 {
-    let mut mask = mask_of_16(0, test);
+    let mut mask = mask_of_16::<S>(0, test);
     if width > 16 {
-        mask |= mask_of_16(1, test) << 16;
+        mask |= mask_of_16::<S>(1, test) << 16;
     }
     if width > 32 {
-        mask |= (mask_of_16(2, test) | mask_of_16(3, test) << 16) << 32;
+        mask |= (mask_of_16::<S>(2, test) | mask_of_16::<S>(3, test) << 16) << 32;
     }
     mask
 }
@@ -81,6 +97,21 @@ pub fn equal<S: Simd>(simd: S, keys: &Keys, wanted: i64) -> u64 {
         #[inline(always)]
         |vector| load(simd, keys, vector).simd_eq(wanted),
     )
+}
+
+/// Whether none of the first `len` keys is above the next.
+#[inline(always)]
+pub fn ascending<S: Simd>(simd: S, keys: &Keys, len: usize) -> bool {
+    let pairs = u64::MAX.unbounded_shr((SLOTS + 1 - len) as u32);
+    let falls = std::convert::identity(
+        #[inline(always)]
+        |vector| {
+            let this = load(simd, keys, vector);
+            this.simd_gt(this.slide::<1>(load(simd, keys, vector + 1)))
+        },
+    );
+    // Most buckets fail in their first keys.
+    mask_where::<S>(16, falls) & pairs == 0 && mask_where::<S>(SLOTS, falls) & pairs == 0
 }
 
 /// The lowest and the highest of the keys in a mask, which must not be empty.

@@ -3,8 +3,8 @@
 //! Vectors are loaded and stored whole, so that the CPU can hand one call's stores straight to the
 //! next call's loads. A narrower store would stall those loads.
 
-use super::{Keys, SLOTS, is_scalar, lanes, load, store};
-use fearless_simd::{i8x16, i8x32, i8x64, prelude::*};
+use super::{Keys, SLOTS, is_scalar, lanes, load, opaque, store};
+use fearless_simd::{i8x16, i8x32, prelude::*};
 
 #[repr(align(64))]
 struct Aligned<T>(T);
@@ -27,25 +27,47 @@ static WORD_NUMBERS: Aligned<[i64; 16]> =
 #[repr(align(32))]
 pub struct SlotList(pub [i8; SLOTS]);
 
-/// Replaces the list with what the body makes of it and of its places, as vectors of the width.
+/// Replaces the list with what the body makes of it, of its places, and of the list moved one place up
+/// and down. No vector is wider than 32 bytes, since a single byte is slow to load from a wider store.
 macro_rules! rewrite {
-    ($simd:ident, $list:ident, $width:ident, |$this:ident, $places:ident, $Vector:ident| $body:expr) => {
-        match $width {
-            ..=16 => rewrite!(@as i8x16, 16, $simd, $list, $this, $places, $Vector, $body),
-            17..=32 => rewrite!(@as i8x32, 32, $simd, $list, $this, $places, $Vector, $body),
-            _ => rewrite!(@as i8x64, 64, $simd, $list, $this, $places, $Vector, $body),
+    ($simd:ident, $list:ident, $width:ident, |$this:ident, $places:ident, $up:pat_param, $down:pat_param| $body:expr) => {{
+        macro_rules! part {
+            ($Vector:ident, $bytes:expr, $lists:expr) => {{
+                let [below, $this, above]: [$Vector<S>; 3] = $lists;
+                let $places = $Vector::from_slice($simd, &BYTE_NUMBERS.0[$bytes]);
+                let $up =
+                    below.slide::<{ size_of::<$Vector<fearless_simd::Fallback>>() - 1 }>($this);
+                let $down = $this.slide::<1>(above);
+                $body.store_slice(&mut $list.0[$bytes]);
+            }};
         }
-    };
-    (@as $type:ident, $len:literal, $simd:ident, $list:ident, $this:ident, $places:ident, $Vector:ident, $body:expr) => {{
-        use $type as $Vector;
-        let $this = $Vector::from_slice($simd, &$list.0[..$len]);
-        let $places = $Vector::from_slice($simd, &BYTE_NUMBERS.0[..$len]);
-        $body.store_slice(&mut $list.0[..$len])
+        if $width <= 16 {
+            part!(i8x16, ..16, [i8x16::from_slice($simd, &$list.0[..16]); 3]);
+        } else {
+            let low = i8x32::from_slice($simd, &$list.0[..32]);
+            if $width <= 32 {
+                part!(i8x32, ..32, [low; 3]);
+            } else {
+                // Or the two loads would become one, which neither store could be handed to.
+                let high = i8x32::from_slice($simd, &$list.0[opaque(32) as usize & 32..][..32]);
+                part!(i8x32, ..32, [low, low, high]);
+                part!(i8x32, 32.., [low, high, high]);
+            }
+        }
     }};
 }
 
 impl SlotList {
     pub const EMPTY: Self = Self([0; SLOTS]);
+
+    /// The first `len` slots, rising or falling.
+    #[inline(always)]
+    pub fn count(&mut self, len: usize, descending: bool) {
+        let (first, flip) = if descending { (len as i8, -1) } else { (0, 0) };
+        self.0 = BYTE_NUMBERS
+            .0
+            .map(|place| (place ^ flip).wrapping_add(first));
+    }
 
     #[inline(always)]
     pub fn get(&self, place: usize) -> usize {
@@ -64,36 +86,51 @@ impl SlotList {
             self.0.copy_within(place..width - 1, place + 1);
             return self.set(place, slot);
         }
-        rewrite!(simd, self, width, |this, places, Vector| {
-            let kept = (places.simd_eq(place as i8)).select(Vector::splat(simd, slot as i8), this);
-            (places.simd_gt(place as i8)).select(this.rotate_elements_right::<1>(), kept)
+        rewrite!(simd, self, width, |this, places, up, _| {
+            let kept = places
+                .simd_eq(place as i8)
+                .select((slot as i8).simd_into(simd), this);
+            places.simd_gt(place as i8).select(up, kept)
         });
     }
 
-    /// Moves the first slot to this place. Those up to there move down.
+    /// Moves the first slot, which is given, to this place. Those up to there move down.
     #[inline(always)]
-    pub fn move_first_to<S: Simd>(&mut self, simd: S, width: usize, place: usize) {
-        let slot = self.get(0);
+    pub fn move_first_to<S: Simd>(&mut self, simd: S, width: usize, place: usize, slot: usize) {
         if is_scalar(simd) {
             self.0.copy_within(1..=place, 0);
             return self.set(place, slot);
         }
-        rewrite!(simd, self, width, |this, places, Vector| {
-            let kept = (places.simd_eq(place as i8)).select(Vector::splat(simd, slot as i8), this);
-            (places.simd_lt(place as i8)).select(this.rotate_elements_left::<1>(), kept)
+        rewrite!(simd, self, width, |this, places, _, down| {
+            let kept = places
+                .simd_eq(place as i8)
+                .select((slot as i8).simd_into(simd), this);
+            places.simd_lt(place as i8).select(down, kept)
         });
     }
 
     /// Takes out the first mention of the slot. Those after it move down.
     #[inline(always)]
-    pub fn remove<S: Simd>(&mut self, simd: S, width: usize, slot: usize) {
+    pub fn remove<S: Simd>(&mut self, simd: S, slot: usize) {
         if is_scalar(simd) {
             let place = self.0.iter().position(|&listed| listed == slot as i8);
-            return place.map_or((), |place| self.0.copy_within(place + 1..width, place));
+            return place.map_or((), |place| self.0.copy_within(place + 1.., place));
         }
-        rewrite!(simd, self, width, |this, places, Vector| {
-            let place = this.simd_eq(slot as i8).to_bitmask().trailing_zeros();
-            (places.simd_lt(place as i8)).select(this, this.rotate_elements_left::<1>())
+        let low = i8x32::from_slice(simd, &self.0[..32])
+            .simd_eq(slot as i8)
+            .to_bitmask();
+        let high = i8x32::from_slice(simd, &self.0[32..])
+            .simd_eq(slot as i8)
+            .to_bitmask();
+        let place = (low | opaque(high) << 32).trailing_zeros();
+        rewrite!(simd, self, SLOTS, |this, places, _, down| {
+            // An opaque copy keeps this from becoming a masked store, as in `store_key`.
+            places.simd_eq(place as i8).select(
+                down,
+                places
+                    .simd_gt(opaque(place.into()) as i8)
+                    .select(down, this),
+            )
         });
     }
 }
@@ -106,13 +143,10 @@ pub fn store_key<S: Simd>(simd: S, keys: &mut Keys, slot: usize, key: i64) {
     }
     let vector = slot / lanes::<S>();
     let lane = load(simd, &WORD_NUMBERS.0, 0).simd_eq((slot % lanes::<S>()) as i64);
-    // A plain select would compile to a masked store, which the next load has to wait for.
-    let old = load(simd, keys, vector);
-    let change = lane.select(
-        S::i64s::splat(simd, key ^ keys[slot % SLOTS]),
-        S::i64s::splat(simd, 0),
-    );
-    store::<S, SLOTS>(keys, vector, old ^ change);
+    let changed = lane.select(S::i64s::splat(simd, key), load(simd, keys, vector));
+    // The compiler must not see that this is the same vector, or it would make a masked store, which
+    // the next load has to wait for.
+    store::<S, SLOTS>(keys, opaque(vector as u64) as usize, changed);
 }
 
 /// Puts a value at this place. Those from there on move up, and the last is lost.
@@ -125,11 +159,7 @@ pub fn open_gap<S: Simd>(simd: S, column: &mut [i64; 16], place: usize, value: i
             load(simd, column, vector),
             load(simd, &WORD_NUMBERS.0, vector),
         );
-        let below = match lanes::<S>() {
-            8 => previous.slide::<7>(this),
-            4 => previous.slide::<3>(this),
-            _ => previous.slide::<1>(this),
-        };
+        let below = one_back::<S>(previous, this);
         let kept = places.simd_eq(place as i64).select(new, this);
         store::<S, 16>(
             column,
@@ -152,5 +182,55 @@ pub fn close_gap<S: Simd>(simd: S, column: &mut [i64; 16], place: usize, last: i
         let stays = places.simd_lt(place as i64);
         store::<S, 16>(column, vector, stays.select(this, this.slide::<1>(next)));
         next = this;
+    }
+}
+
+/// So few keys are quicker to keep in order than to count.
+pub const SHORT: usize = 16;
+
+/// The vector with this number, with the lowest key in the places from `len` on.
+#[inline(always)]
+fn load_first<S: Simd>(simd: S, keys: &[i64; SHORT], len: usize, vector: usize) -> S::i64s {
+    let in_use = load(simd, &WORD_NUMBERS.0, vector).simd_lt(len as i64);
+    in_use.select(load(simd, keys, vector), S::i64s::splat(simd, i64::MIN))
+}
+
+/// Adds a key to the first `len`, which fall, after the higher ones. Gives its place.
+#[inline(always)]
+pub fn insert_falling<S: Simd>(simd: S, keys: &mut [i64; SHORT], len: usize, key: i64) -> usize {
+    let (new, mut previous) = (S::i64s::splat(simd, key), S::i64s::splat(simd, i64::MAX));
+    let mut higher = 0;
+    for vector in 0..SHORT / lanes::<S>() {
+        let this = load_first(simd, keys, len, vector);
+        let changed = one_back::<S>(previous, this).min(new).max(this);
+        higher |= opaque(this.simd_gt(new).to_bitmask()) << (vector * lanes::<S>());
+        store::<S, SHORT>(keys, vector, changed);
+        previous = this;
+    }
+    higher.count_ones() as usize
+}
+
+/// The same, in place of the first key, which must be higher.
+#[inline(always)]
+pub fn replace_highest<S: Simd>(simd: S, keys: &mut [i64; SHORT], len: usize, key: i64) -> usize {
+    let (new, mut next) = (S::i64s::splat(simd, key), S::i64s::splat(simd, i64::MIN));
+    let mut higher = 0;
+    for vector in (0..SHORT / lanes::<S>()).rev() {
+        let this = load_first(simd, keys, len, vector);
+        let changed = this.slide::<1>(next).max(new).min(this);
+        higher |= opaque(this.simd_gt(new).to_bitmask()) << (vector * lanes::<S>());
+        store::<S, SHORT>(keys, vector, changed);
+        next = this;
+    }
+    higher.count_ones() as usize - 1
+}
+
+/// The vector that starts one key before `this`.
+#[inline(always)]
+fn one_back<S: Simd>(previous: S::i64s, this: S::i64s) -> S::i64s {
+    match lanes::<S>() {
+        8 => previous.slide::<7>(this),
+        4 => previous.slide::<3>(this),
+        _ => previous.slide::<1>(this),
     }
 }

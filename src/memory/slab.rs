@@ -2,7 +2,7 @@
 
 #![forbid(unsafe_code)]
 
-use super::table::PAGE;
+use super::table::{ElementsMut, PAGE};
 use super::{Heap, Index, NONE, NoMemory, Table};
 use std::ops::Range;
 
@@ -104,6 +104,11 @@ impl<T: Slot> Slab<T> {
     #[inline(always)]
     pub fn get_mut(&mut self, index: Index) -> Option<&mut T> {
         self.table.get_mut(index)
+    }
+
+    #[inline(always)]
+    pub fn elements_mut(&mut self) -> ElementsMut<'_, T> {
+        self.table.elements_mut()
     }
 
     #[inline(always)]

@@ -7,6 +7,7 @@
 //! initialized elements, as far as `end`, that are the table's alone.
 
 use super::{Block, Heap, NoMemory, Pool, prefetch};
+use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr::NonNull;
 
@@ -58,12 +59,8 @@ impl<T: Default> Table<T> {
 
     #[inline(always)]
     fn address(&self, index: Index) -> Option<NonNull<T>> {
-        if index >= self.end {
-            return None;
-        }
-        let (page, offset) = (index as usize / PAGE, index as usize % PAGE);
-        // SAFETY: the invariant.
-        unsafe { Some(self.directory.add(page).read()?.add(offset)) }
+        // SAFETY: these are the table's own.
+        unsafe { address(self.directory, self.end, index) }
     }
 
     #[inline(always)]
@@ -76,6 +73,12 @@ impl<T: Default> Table<T> {
     pub fn get_mut(&mut self, index: Index) -> Option<&mut T> {
         // SAFETY: the invariant.
         self.address(index).map(|mut at| unsafe { at.as_mut() })
+    }
+
+    /// For a loop of look-ups: its stores then cannot force the table's own fields to be read again.
+    #[inline(always)]
+    pub fn elements_mut(&mut self) -> ElementsMut<'_, T> {
+        ElementsMut(self.directory, self.end, PhantomData)
     }
 
     #[inline(always)]
@@ -257,6 +260,32 @@ impl<T> Table<T> {
         if let Some(old) = std::mem::replace(&mut self.block, block) {
             // SAFETY: promised by the caller.
             unsafe { self.pages.heap().deallocate(old) };
+        }
+    }
+}
+
+/// # Safety
+/// The directory and the end must be a table's.
+#[inline(always)]
+unsafe fn address<T>(directory: NonNull<Link<T>>, end: Index, index: Index) -> Option<NonNull<T>> {
+    if index >= end {
+        return None;
+    }
+    let (page, offset) = (index as usize / PAGE, index as usize % PAGE);
+    // SAFETY: the invariant.
+    unsafe { Some(directory.add(page).read()?.add(offset)) }
+}
+
+pub struct ElementsMut<'a, T>(NonNull<Link<T>>, Index, PhantomData<&'a mut T>);
+
+impl<T> ElementsMut<'_, T> {
+    #[inline(always)]
+    pub fn at(&mut self, index: Index) -> &mut T {
+        // SAFETY: the table is borrowed, so its directory and end are as they were.
+        unsafe {
+            address(self.0, self.1, index)
+                .unwrap_or_else(|| missing())
+                .as_mut()
         }
     }
 }

@@ -1,7 +1,7 @@
 //! A bucket: 64 slots for rows, in no order. Whoever holds it has a mask of the slots in use.
 
 use super::{End, Item, Key, Word};
-use crate::kernels::{self, Keys, SLOTS, Simd, slots_of};
+use crate::kernels::{self, Keys, SHORT, SLOTS, Simd, slots_of};
 use crate::memory::Index;
 use std::cell::UnsafeCell;
 use std::ptr::NonNull;
@@ -33,6 +33,15 @@ impl Bucket {
     }
 
     #[inline(always)]
+    pub fn sequences(&self) -> Keys {
+        let mut sequences = [0; SLOTS];
+        for (sequence, cargo) in sequences.iter_mut().zip(&self.cargo) {
+            *sequence = (cargo.stamp >> 1) as i64;
+        }
+        sequences
+    }
+
+    #[inline(always)]
     pub fn row(&self, slot: usize) -> Row<'_> {
         Row {
             signed: self.priorities[slot % SLOTS],
@@ -61,6 +70,23 @@ impl Bucket {
     pub fn set_in_vector<S: Simd>(&mut self, simd: S, slot: usize, item: Item) {
         kernels::store_key(simd, &mut self.priorities, slot, item.signed);
         self.set_cargo(slot, item);
+    }
+
+    /// Slots that a short run does not use, and keeps a sorted copy of its priorities in.
+    #[inline(always)]
+    pub fn spare_priorities(&mut self) -> &mut [i64; SHORT] {
+        &mut self.priorities.as_chunks_mut().0[1]
+    }
+
+    /// The row whose priority stands at this place of that copy. The next push can then start before the
+    /// slot is known.
+    #[inline(always)]
+    pub fn row_by_copy(&self, slot: usize, place: usize) -> Row<'_> {
+        let signed = self.priorities[SHORT + kernels::opaque(place as u64) as usize % SHORT];
+        Row {
+            signed,
+            ..self.row(slot)
+        }
     }
 
     #[inline(always)]

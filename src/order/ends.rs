@@ -6,7 +6,7 @@ use super::records::note_move;
 use super::run::Run;
 use super::shelf::Rows;
 use super::{End, Key, Order};
-use crate::kernels::{SLOTS, Simd, dispatch, slots_of};
+use crate::kernels::{SLOTS, Simd, dispatch, lowest, slots_of};
 use crate::memory::NoMemory;
 
 impl Order {
@@ -62,11 +62,10 @@ impl Order {
             let room = shelf.live(path.leaf.number).count_zeros();
             if joining.count_ones() > room {
                 if !std::mem::replace(&mut is_flushed, true) {
-                    drop(path);
                     _ = self.flush();
                     continue;
                 }
-                overflow = (0..room).fold(joining, |rest, _| rest & (rest - 1));
+                overflow = joining ^ lowest(joining, room);
             }
             let mut rows = shelf.take_out(path.leaf.number);
             let [previous, next] = path.neighbours();

@@ -4,9 +4,9 @@
 #![forbid(unsafe_code)]
 
 use super::bucket::{FULL, MIN_ROWS};
-use super::middle::{Middle, present};
+use super::middle::{Middle, prefetch_records, present};
 use super::{End, Key, Order};
-use crate::kernels::{self, SLOTS, Simd, dispatch, slots_of};
+use crate::kernels::{self, Column, Keys, SLOTS, Simd, dispatch, lowest, slots_of};
 use crate::memory::{Index, NoMemory};
 
 /// The buckets of a tree this tall are fetched ahead: they do not fit the nearer caches.
@@ -35,6 +35,9 @@ impl Order {
             (self.middle.as_deref()?, self.inbox.contents()?);
         if tree.is_empty() {
             return Some((End::Worst, Key::MIN));
+        }
+        if !tree.leads_to_an_edge(simd, inbox.priorities(), rows) {
+            return None;
         }
         let sample = inbox.key(rows.trailing_zeros() as usize);
         let leaf = tree.leaf_for(simd, sample)?;
@@ -70,54 +73,58 @@ impl Order {
         let Some((inbox, rows)) = self.inbox.contents() else {
             return Ok(());
         };
-        let mut targets = tree.route(simd, inbox.priorities(), rows);
-        let is_cold = tree.height() >= COLD_HEIGHT;
+        let mut targets = Column([0; SLOTS]);
+        tree.route(simd, inbox, rows, &mut targets);
+        let (targets, is_cold) = (&mut targets.0, tree.height() >= COLD_HEIGHT);
+        shelf.distribute(&mut self.inbox, rows, targets, is_cold, &mut self.records);
         if is_cold {
-            slots_of(rows).for_each(|slot| shelf.prefetch_free_slot(targets[slot] as Index));
+            slots_of(self.inbox.live())
+                .for_each(|slot| shelf.prefetch_bucket(targets[slot] as Index));
         }
-        let mut waiting = 0;
-        for slot in slots_of(rows) {
-            let item = inbox.get(slot);
-            if tree.needs_exact_route(item.key()) {
-                targets[slot] = tree
-                    .leaf_for(simd, item.key())
-                    .map_or(0, |leaf| leaf.number.into());
-            }
-            if !shelf.try_add(targets[slot] as Index, item, &mut self.records) {
-                waiting |= 1 << slot;
-                if is_cold {
-                    shelf.prefetch_bucket(targets[slot] as Index);
-                }
-            }
-        }
-        self.inbox.toggle(rows ^ waiting);
-        self.split_for_waiting(simd, &mut targets)
-    }
 
-    /// Places the rows that have met a full bucket.
-    #[inline(always)]
-    fn split_for_waiting<S: Simd>(
-        &mut self,
-        simd: S,
-        targets: &mut [i64; SLOTS],
-    ) -> Result<(), NoMemory> {
+        // The rows that are left have met full buckets.
         while let Some((inbox, rows)) = self.inbox.contents() {
             let slot = rows.trailing_zeros() as usize;
-            let (item, target) = (inbox.get(slot), targets[slot]);
-            let shelf = &mut present(&mut self.middle).shelf;
-            if shelf.try_add(target as Index, item, &mut self.records) {
-                self.inbox.toggle(1 << slot);
-                continue;
-            }
-            assert_eq!(shelf.live(target as Index), FULL);
-            let (new, bound) = self.split(simd, item.key())?;
-            if let Some(inbox) = self.inbox.bucket() {
-                for slot in slots_of(rows & kernels::equal(simd, targets, target)) {
-                    let moves = inbox.key(slot) >= bound;
-                    targets[slot] = std::hint::select_unpredictable(moves, new.into(), target);
-                }
-            }
+            let waiting = rows & kernels::equal(simd, targets, targets[slot]);
+            self.split(simd, inbox.key(slot), waiting, targets)?;
         }
+        Ok(())
+    }
+
+    /// Splits the full bucket for this key, and gives each part as many as fit of the waiting rows of the
+    /// inbox that belong in it.
+    #[inline(always)]
+    fn split<S: Simd>(
+        &mut self,
+        simd: S,
+        key: Key,
+        waiting: u64,
+        targets: &mut Keys,
+    ) -> Result<(), NoMemory> {
+        present(&mut self.middle).tree.ensure_room()?;
+        let mut new = self.new_rows()?;
+        let Middle { tree, shelf, .. } = present(&mut self.middle);
+        let path = tree
+            .path_for(simd, key)
+            .expect("the tree has a full bucket");
+        let (bucket, live) = shelf.contents(path.leaf.number);
+        assert_eq!(live, FULL);
+        let (worse, bound) =
+            bucket.cut((simd, self.level), live, path.leaf.keys.clone(), Some(key));
+        prefetch_records(&self.records, bucket, worse);
+        let mut old = shelf.take_out(path.leaf.number);
+        new.receive(&mut old, worse, &mut self.records);
+
+        let for_new = self
+            .inbox
+            .bucket()
+            .map_or(0, |inbox| inbox.from_bound(simd, waiting, bound));
+        for (part, rows) in [(&mut old, waiting ^ for_new), (&mut new, for_new)] {
+            let fitting = lowest(rows, part.live().count_zeros());
+            part.receive(&mut self.inbox, fitting, &mut self.records);
+            slots_of(rows ^ fitting).for_each(|slot| targets[slot] = part.number().into());
+        }
+        path.split(simd, [shelf.put(old), shelf.put(new)], bound);
         Ok(())
     }
 }

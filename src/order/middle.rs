@@ -89,26 +89,6 @@ impl Order {
         unsafe { self.free_rows(rows) };
     }
 
-    /// Moves the worse part of the full bucket for this key to a new one. Gives that, and its first key.
-    #[inline(always)]
-    pub(super) fn split<S: Simd>(&mut self, simd: S, key: Key) -> Result<(Index, Key), NoMemory> {
-        present(&mut self.middle).tree.ensure_room()?;
-        let mut new = self.new_rows()?;
-        let Middle { tree, shelf, .. } = present(&mut self.middle);
-        let path = tree
-            .path_for(simd, key)
-            .expect("the tree has a full bucket");
-        let (bucket, live) = shelf.contents(path.leaf.number);
-        let (worse, bound) =
-            bucket.cut((simd, self.level), live, path.leaf.keys.clone(), Some(key));
-        prefetch_records(&self.records, bucket, worse);
-        let mut old = shelf.take_out(path.leaf.number);
-        new.receive(&mut old, worse, &mut self.records);
-        let halves = [shelf.put(old), shelf.put(new)];
-        path.split(simd, halves, bound);
-        Ok((halves[1], bound))
-    }
-
     /// Joins the bucket for this key with neighbours, or fills it from one, until it is not thin.
     #[inline(never)]
     pub(super) fn mend(&mut self, key: Key) {

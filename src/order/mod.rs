@@ -163,14 +163,25 @@ impl Order {
     #[inline(never)]
     fn make_room_and_place(&mut self, item: Item) -> Result<Location, NoMemory> {
         debug_assert!(item.key().sequence < i64::MAX as u64);
-        if let Some(end) = self.run_for(item.key()) {
+        let placed = match self.make_room(item.key())? {
+            Some(end) => {
+                dispatch!(self.level, simd => self.runs[end as usize].insert(simd, end, item))
+            }
+            None => self.inbox.try_add(item),
+        };
+        placed.ok_or(NoMemory)
+    }
+
+    /// Gives the run that then has a free slot for the key, or `None` if the inbox has.
+    #[inline]
+    fn make_room(&mut self, key: Key) -> Result<Option<End>, NoMemory> {
+        if let Some(end) = self.run_for(key) {
             if self.runs[end as usize].is_absent() {
                 let rows = self.new_rows()?;
                 self.runs[end as usize].load(self.level, end, rows, sort::ANY_KEY);
             }
-            let run = &mut self.runs[end as usize];
-            if run.widen() {
-                return dispatch!(self.level, simd => run.insert(simd, end, item)).ok_or(NoMemory);
+            if self.runs[end as usize].widen() {
+                return Ok(Some(end));
             }
             self.dissolve(end)?;
         }
@@ -179,7 +190,7 @@ impl Order {
         } else if self.inbox.live() == FULL {
             self.flush()?;
         }
-        self.inbox.try_add(item).ok_or(NoMemory)
+        Ok(None)
     }
 
     /// Inserts a newest plain item, unless that takes more than a free slot.
@@ -190,6 +201,12 @@ impl Order {
             self.len += 1;
         }
         is_placed
+    }
+
+    /// Does what it takes for `try_insert` of this priority to find a free slot, if it can.
+    #[inline(never)]
+    pub fn make_way(&mut self, priority: u64) {
+        _ = self.make_room(Key::new(priority, i64::MAX as u64));
     }
 
     /// As `try_insert`, in place of the worst item, if that is sorted, plain and worse. Gives that item.

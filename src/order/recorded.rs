@@ -137,6 +137,16 @@ impl Order {
         self.free_row(simd, key, location);
     }
 
+    /// `remove` and `release` in one, for an index that may be any.
+    #[inline(always)]
+    pub fn take<S: Simd>(&mut self, simd: S, index: Index) -> Option<Record> {
+        self.queued(index)?;
+        let record = self.records.remove(index);
+        self.len -= 1;
+        self.free_row(simd, record.key(), record.location());
+        Some(record)
+    }
+
     #[inline(always)]
     fn free_row<S: Simd>(&mut self, simd: S, key: Key, location: Location) {
         let (number, slot) = (location.bucket(), location.slot());

@@ -1,8 +1,9 @@
 //! Records: for the items that must be found without their key. A queued one knows where its row is,
 //! so taking it out needs no search.
 
+use super::bucket::Bucket;
 use super::{Item, Key, Word};
-use crate::kernels::SLOTS;
+use crate::kernels::{SLOTS, slots_of};
 use crate::memory::{Index, NONE, Slab, Slot};
 use std::cell::UnsafeCell;
 use std::ptr::NonNull;
@@ -156,5 +157,24 @@ pub type Records = Slab<Record>;
 pub fn note_move(records: &mut Records, item: Item, to: Location) {
     if let Some(index) = item.record() {
         records[index].place = to.0;
+    }
+}
+
+/// The same for many rows of a bucket, which have gone where `to` says.
+#[inline(always)]
+pub fn note_moves(
+    records: &mut Records,
+    from: &Bucket,
+    rows: u64,
+    mut to: impl FnMut(usize) -> Location,
+) {
+    if records.len() > 0 {
+        let mut records = records.elements_mut();
+        for slot in slots_of(rows) {
+            let location = to(slot);
+            if let Some(index) = from.row(slot).record() {
+                records.at(index).place = location.0;
+            }
+        }
     }
 }

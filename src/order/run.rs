@@ -8,7 +8,7 @@ use super::bucket::Row;
 use super::records::Location;
 use super::shelf::Rows;
 use super::{End, Item, Key};
-use crate::kernels::{self, Level, SLOTS, Simd, SlotList};
+use crate::kernels::{self, Level, SHORT, SLOTS, Simd, SlotList};
 use std::ops::Range;
 
 #[repr(C)]
@@ -16,7 +16,9 @@ pub struct Run {
     list: SlotList,
     pub rows: Rows,
     len: u32,
-    /// The rows lie in this many of the first slots, so that a short run compares few: 16, 32 or 64.
+    /// The rows lie in this many of the first slots, so that a short run compares few: 32 or 64. Or
+    /// `SHORT`, for a best run that started empty and has since only grown, popped and displaced. That one
+    /// keeps its priorities in the list's order too.
     width: u32,
 }
 
@@ -35,7 +37,10 @@ impl Run {
             bucket.sort(level, live, keys, end == End::Best, &mut self.list);
         }
         let used = u64::BITS - rows.live().leading_zeros();
-        (self.len, self.width) = (rows.len(), used.next_power_of_two().max(16));
+        (self.len, self.width) = (rows.len(), used.next_power_of_two().max(32));
+        if used == 0 && end == End::Best {
+            self.width = SHORT as u32;
+        }
         self.rows = rows;
     }
 
@@ -62,6 +67,13 @@ impl Run {
         self.len < self.width
     }
 
+    #[inline(always)]
+    fn forget_sorted_copy(&mut self) {
+        if self.width == SHORT as u32 {
+            self.width *= 2;
+        }
+    }
+
     /// Makes it a run of the other end.
     pub fn turn_around(&mut self) {
         self.list.0[..self.len as usize].reverse();
@@ -80,7 +92,11 @@ impl Run {
     #[inline(always)]
     pub fn at(&self, place: usize) -> Option<Row<'_>> {
         let bucket = self.rows.bucket().filter(|_| place < self.len())?;
-        Some(bucket.row(self.list.get(place)))
+        let slot = self.list.get(place);
+        Some(match self.width as usize {
+            SHORT => bucket.row_by_copy(slot, place),
+            _ => bucket.row(slot),
+        })
     }
 
     #[inline(always)]
@@ -91,8 +107,9 @@ impl Run {
     /// Takes out the row that `outer` gave.
     #[inline(always)]
     pub fn drop_outer(&mut self) {
-        self.len -= 1;
-        self.rows.toggle(1 << self.list.get(self.len()));
+        let last = self.len().wrapping_sub(1);
+        self.rows.toggle(1 << self.list.get(last));
+        self.len = last as u32;
     }
 
     /// Undoes `drop_outer`, if nothing else has changed since.
@@ -106,6 +123,7 @@ impl Run {
     #[inline]
     pub fn drop_inner(&mut self) {
         self.len -= 1;
+        self.forget_sorted_copy();
         self.rows.toggle(1 << self.list.get(0));
         self.list.0.copy_within(1.., 0);
     }
@@ -113,12 +131,14 @@ impl Run {
     #[inline(always)]
     pub fn remove<S: Simd>(&mut self, simd: S, slot: usize) {
         self.len -= 1;
+        self.forget_sorted_copy();
         self.rows.toggle(1 << slot);
-        self.list.remove(simd, self.width as usize, slot);
+        self.list.remove(simd, slot);
     }
 
     /// Keeps the rows that are not in the mask.
     pub fn remove_all(&mut self, rows: u64) {
+        self.forget_sorted_copy();
         let mut kept = 0;
         for place in 0..self.len() {
             let slot = self.list.get(place);
@@ -134,11 +154,23 @@ impl Run {
     pub fn try_insert<S: Simd>(&mut self, simd: S, end: End, item: Item) -> Option<Location> {
         // Each width is compiled on its own, so that it is tested once.
         match self.width {
-            16 => self.try_insert_within(simd, end, item, 16),
+            16 if end == End::Best => self.try_insert_into_short(simd, item),
             64 => self.try_insert_within(simd, end, item, 64),
             32 => self.try_insert_within(simd, end, item, 32),
             _ => None,
         }
+    }
+
+    #[inline(always)]
+    fn try_insert_into_short<S: Simd>(&mut self, simd: S, item: Item) -> Option<Location> {
+        let (len, slot) = (self.len(), self.rows.free_slot());
+        let bucket = self.rows.bucket_mut().filter(|_| len < SHORT)?;
+        let place = kernels::insert_falling(simd, bucket.spare_priorities(), len, item.signed);
+        self.list.insert(simd, SHORT, place, slot);
+        bucket.set(slot, item);
+        self.rows.occupy();
+        self.len += 1;
+        Some(Location::new(self.rows.number(), slot))
     }
 
     #[inline(always)]
@@ -157,6 +189,10 @@ impl Run {
     /// Adds an item of any age to a run that has room.
     #[inline(always)]
     pub fn insert<S: Simd>(&mut self, simd: S, end: End, item: Item) -> Option<Location> {
+        if self.len == 0 && self.width == SHORT as u32 {
+            return self.try_insert_into_short(simd, item);
+        }
+        self.forget_sorted_copy();
         let worse = (self.rows.bucket()?).from_bound(simd, self.rows.live(), item.key());
         self.insert_before(simd, end, item, worse, self.width as usize)
     }
@@ -183,7 +219,19 @@ impl Run {
     #[inline(always)]
     pub fn replace_inner<S: Simd>(&mut self, simd: S, item: Item) {
         match self.width {
-            16 => self.replace_inner_within(simd, item, 16),
+            16 => {
+                if let Some(bucket) = self.rows.bucket_mut() {
+                    let slot = self.list.get(0);
+                    bucket.set(slot, item);
+                    let place = kernels::replace_highest(
+                        simd,
+                        bucket.spare_priorities(),
+                        self.len as usize,
+                        item.signed,
+                    );
+                    self.list.move_first_to(simd, SHORT, place, slot);
+                }
+            }
             32 => self.replace_inner_within(simd, item, 32),
             _ => self.replace_inner_within(simd, item, 64),
         }
@@ -195,7 +243,7 @@ impl Run {
         if let Some(bucket) = self.rows.bucket_mut() {
             let worse = live & kernels::above(simd, bucket.priorities(), width, item.signed);
             bucket.set_in_vector(simd, slot, item);
-            (self.list).move_first_to(simd, width, worse.count_ones() as usize - 1);
+            (self.list).move_first_to(simd, width, worse.count_ones() as usize - 1, slot);
         }
     }
 

@@ -5,9 +5,10 @@
 
 use super::Item;
 use super::bucket::{Bucket, FULL};
-use super::records::{Location, Records, note_move};
-use crate::kernels::slots_of;
+use super::records::{Location, Records, note_moves};
+use crate::kernels::{Keys, SLOTS, slots_of};
 use crate::memory::{Heap, Index, NONE, NoMemory, Pool, Relocate, Slab, Slot, prefetch};
+use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
 /// A bucket that is out, or none. Without a bucket there are no rows, and no room for any.
@@ -124,16 +125,18 @@ impl Rows {
     #[inline(always)]
     pub fn receive(&mut self, from: &mut Self, rows: u64, records: &mut Records) {
         debug_assert!(rows & !from.live == 0 && rows.count_ones() <= self.live.count_zeros());
-        let (mut live, number) = (self.live, self.number);
+        let (mut free, number) = (!self.live, self.number);
         if let (Some(source), Some(target)) = (from.bucket(), self.bucket_mut()) {
+            let mut filled = slots_of(free);
             for slot in slots_of(rows) {
-                let (item, free) = (source.get(slot), live.trailing_ones() as usize);
-                target.set(free, item);
-                live |= live.wrapping_add(1);
-                note_move(records, item, Location::new(number, free));
+                target.set(free.trailing_zeros() as usize, source.get(slot));
+                free &= free.wrapping_sub(1);
             }
+            note_moves(records, source, rows, |_| {
+                Location::new(number, filled.next().unwrap_or(0))
+            });
         }
-        (self.live, from.live) = (live, from.live ^ rows);
+        (self.live, from.live) = (!free, from.live ^ rows);
     }
 
     /// # Safety
@@ -260,36 +263,46 @@ impl Shelf {
         self.0[number].note = note;
     }
 
-    /// Fails if the bucket is full.
+    /// Moves each of the rows to the bucket whose number stands in its slot of `targets`, unless that is
+    /// full. Slots are handed out first and written later, so that no load waits for a store's address.
     #[inline(always)]
-    pub fn try_add(&mut self, number: Index, item: Item, records: &mut Records) -> bool {
-        let Some(place) = self.0.get_mut(number) else {
-            return false;
+    pub fn distribute(
+        &mut self,
+        from: &mut Rows,
+        rows: u64,
+        targets: &Keys,
+        is_cold: bool,
+        records: &mut Records,
+    ) {
+        let (Some(source), mut places) = (from.bucket(), self.0.elements_mut()) else {
+            return;
         };
-        let Some(mut bucket) = place.bucket.filter(|_| place.live != FULL) else {
-            return false;
-        };
-        let slot = place.live.trailing_ones() as usize;
-        place.live |= place.live + 1;
-        // SAFETY: the invariant.
-        unsafe { bucket.as_mut() }.set(slot, item);
-        if item.record().is_some() {
-            place.note = NO_NOTE;
-            note_move(records, item, Location::new(number, slot));
+        // A bucket's address has room for a slot in its low bits.
+        let mut addresses = [MaybeUninit::<*mut Bucket>::uninit(); SLOTS];
+        let mut moved = 0;
+        for slot in slots_of(rows) {
+            let place = places.at(targets[slot] as Index);
+            let bucket = place.bucket.expect("the bucket is on the shelf").as_ptr();
+            let (free, live) = (place.live.trailing_ones() as usize, place.live);
+            (place.live, place.note) = (live | live.wrapping_add(1), NO_NOTE);
+            moved |= ((free / SLOTS) as u64) << slot;
+            addresses[slot].write(bucket.wrapping_byte_add(free % SLOTS));
+            if is_cold {
+                Bucket::prefetch_slot(bucket, free);
+            }
         }
-        true
-    }
-
-    #[inline(always)]
-    pub fn prefetch_free_slot(&self, number: Index) {
-        if let Some(&Place {
-            bucket: Some(bucket),
-            live,
-            ..
-        }) = self.0.get(number)
-        {
-            Bucket::prefetch_slot(bucket.as_ptr(), live.trailing_ones() as usize);
+        moved ^= rows;
+        // SAFETY: each of the rows has its address.
+        let address_of = |slot: usize| unsafe { addresses[slot].assume_init() };
+        for slot in slots_of(moved) {
+            let bucket = address_of(slot).map_addr(|address| address & !(SLOTS - 1));
+            // SAFETY: the invariant.
+            unsafe { &mut *bucket }.set(address_of(slot).addr(), source.get(slot));
         }
+        note_moves(records, source, moved, |slot| {
+            Location::new(targets[slot] as Index, address_of(slot).addr() % SLOTS)
+        });
+        from.live ^= moved;
     }
 
     #[inline]

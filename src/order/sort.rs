@@ -32,17 +32,27 @@ impl Bucket {
             return;
         }
         dispatch!(level, simd => {
+            if self.lies_in_order(simd, rows) {
+                return list.count(rows.count_ones() as usize, descending);
+            }
             let ranks = self.rank(simd, rows, self.span(simd, rows, &keys), descending);
             if ranks.ties > 0 {
                 return self.sort_ties(level, rows, &ranks, descending, keys != ANY_KEY, list);
             }
-            let groups = (SLOTS - rows.leading_zeros() as usize).div_ceil(16);
-            for (group, ranks) in ranks.of.as_chunks::<16>().0.iter().enumerate().take(groups) {
+            for (group, ranks) in ranks.of.as_chunks::<16>().0.iter().enumerate() {
                 for (lane, &rank) in ranks.iter().enumerate() {
                     list.set(rank as usize, 16 * group + lane);
                 }
             }
         });
+    }
+
+    /// So lie the rows of rising traffic, and of equal priorities.
+    #[inline(always)]
+    fn lies_in_order<S: Simd>(&self, simd: S, rows: u64) -> bool {
+        let (len, has_gaps) = (rows.count_ones() as usize, rows & rows.wrapping_add(1) != 0);
+        (kernels::ascending(simd, self.priorities(), len) & !has_gaps)
+            && kernels::ascending(simd, &self.sequences(), len)
     }
 
     /// Priorities that are no higher and no lower than those of the rows.
@@ -59,7 +69,7 @@ impl Bucket {
         let mut merged;
         let mut numbers = self.priorities();
         if let width @ ..NARROW_SPAN = span.1.abs_diff(span.0) {
-            merged = std::array::from_fn(|slot| self.key(slot).sequence as i64);
+            merged = self.sequences();
             let (oldest, newest) = kernels::range(simd, &merged, rows);
             let bits = u64::BITS - newest.abs_diff(oldest).leading_zeros();
             let kept = bits.min(u32::BITS);

@@ -3,8 +3,8 @@
 
 use super::books::{id_only_entry, own_id, record_with_own_id};
 use super::{Admitted, Entry, Id, Outcome, Queue};
-use crate::kernels::Simd;
-use crate::order::{Content, End, Key, Word};
+use crate::kernels::{Simd, dispatch};
+use crate::order::{Content, End, Item, Key, Word};
 
 impl Queue {
     #[inline(always)] // For the token.
@@ -27,12 +27,13 @@ impl Queue {
     }
 
     /// Pops a plain entry, or one with only an id.
-    #[inline]
+    #[inline(always)] // The entry then stays in registers.
     pub fn try_pop_bare(&mut self, end: End) -> Option<Entry> {
-        if self.books.complications > 0 {
-            return self.try_pop_plain(end);
+        if self.books.expiring > 0 {
+            return None;
         }
-        let item = self.order.pop_sorted_if(end, |_| true)?;
+        let is_bare = |item: &Item| item.record().is_none() || self.books.complications == 0;
+        let item = self.order.pop_sorted_if(end, is_bare)?;
         Some(match item.content() {
             Content::Plain(payload) => Entry::plain(item.key(), payload),
             Content::Recorded(index) => id_only_entry(index, &self.order.release(index)),
@@ -40,7 +41,7 @@ impl Queue {
     }
 
     /// As `try_pop_bare` for the best entry. `Some(None)` says that its priority is above the limit.
-    #[inline]
+    #[inline(always)] // The entry then stays in registers.
     pub fn try_pop_bare_up_to(&mut self, limit: u64) -> Option<Option<Entry>> {
         if self.order.peek_sorted(End::Best)?.key().priority() > limit {
             return (self.books.expiring == 0).then_some(None);
@@ -58,13 +59,18 @@ impl Queue {
 
     #[inline]
     pub fn try_cancel_bare(&mut self, id: Id) -> Option<Entry> {
+        dispatch!(self.level(), simd => self.try_cancel_bare_with(simd, id))
+    }
+
+    #[inline(always)] // For the token.
+    pub fn try_cancel_bare_with<S: Simd>(&mut self, simd: S, id: Id) -> Option<Entry> {
         if self.books.complications > 0 {
             return None;
         }
         let (index, _) = record_with_own_id(&self.order, id)?;
-        self.order.remove(index);
+        let record = self.order.take(simd, index)?;
         self.counters.cancelled += 1;
-        Some(id_only_entry(index, &self.order.release(index)))
+        Some(id_only_entry(index, &record))
     }
 
     /// Says whether it has moved the entry, as `reprioritize` with `Move::default()` would.

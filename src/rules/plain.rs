@@ -40,15 +40,33 @@ impl Queue {
 
     #[inline(always)] // For the token.
     pub fn try_push_plain<S: Simd>(&mut self, simd: S, priority: u64, word: Word) -> Shortcut {
-        let key = Key::new(priority, self.next_sequence);
-        if self.len() < self.plain_room {
-            if !self.order.try_insert(simd, key, word) {
-                return Shortcut::Undecided;
-            }
-            self.next_sequence += 1;
-            self.count_admission();
-            return Shortcut::Admitted;
+        match self.has_plain_room() {
+            true => self.try_push_into(simd, priority, word),
+            false => self.try_push_when_full(simd, priority, word),
         }
+    }
+
+    #[inline]
+    pub fn has_plain_room(&self) -> bool {
+        self.len() < self.plain_room
+    }
+
+    /// `try_push_plain` where there is room.
+    #[inline(always)] // For the token.
+    pub fn try_push_into<S: Simd>(&mut self, simd: S, priority: u64, word: Word) -> Shortcut {
+        debug_assert!(self.has_plain_room());
+        let key = Key::new(priority, self.next_sequence);
+        if !self.order.try_insert(simd, key, word) {
+            return Shortcut::Undecided;
+        }
+        self.next_sequence += 1;
+        self.count_admission();
+        Shortcut::Admitted
+    }
+
+    /// `try_push_plain` where there is none.
+    #[inline(always)] // For the token.
+    pub fn try_push_when_full<S: Simd>(&mut self, simd: S, priority: u64, word: Word) -> Shortcut {
         let Some(threshold) = self.refusal_threshold() else {
             return Shortcut::Undecided;
         };
@@ -56,6 +74,7 @@ impl Queue {
             self.count_refused(1);
             return Shortcut::Refused;
         }
+        let key = Key::new(priority, self.next_sequence);
         let Some((key, word)) = self.order.try_displace(simd, key, word) else {
             return Shortcut::Undecided;
         };
@@ -63,6 +82,22 @@ impl Queue {
         self.tally.admitted += 1;
         self.tally.evicted += 1;
         Shortcut::Evicted(key, word)
+    }
+
+    /// Every few dozen pushes, a shortcut is undecided only because the order has work to do. This has
+    /// it done, and tries again.
+    #[inline(never)]
+    pub fn retry_push_plain(&mut self, priority: u64, word: Word) -> Shortcut {
+        if self.has_plain_room() {
+            self.order.make_way(priority);
+        } else if self.len() != self.plain_full {
+            return Shortcut::Undecided;
+        } else if self.refusal_threshold().is_none() {
+            self.sort_end(End::Worst);
+        } else if self.order.records_in_use() == 0 {
+            self.order.make_way(priority);
+        }
+        self.try_push_plain_on_any_level(priority, word)
     }
 
     /// For callers that are not compiled for a level.
@@ -100,6 +135,10 @@ impl Queue {
         payload: Word,
         victims: &mut Victims,
     ) -> Outcome {
+        let shortcut = match shortcut {
+            Shortcut::Undecided => self.retry_push_plain(priority, payload),
+            decided => decided,
+        };
         match shortcut {
             Shortcut::Admitted => Ok(()),
             Shortcut::Evicted(key, word) => {
@@ -114,7 +153,7 @@ impl Queue {
     }
 
     /// A queue with fair pops has no plain entries, so `End::Best` does for `pop`.
-    #[inline]
+    #[inline(always)] // The entry then stays in registers.
     pub fn try_pop_plain(&mut self, end: End) -> Option<Entry> {
         if self.books.expiring > 0 {
             return None;

@@ -8,9 +8,11 @@
 mod node;
 mod reshape;
 
+use super::bucket::Bucket;
 use super::{End, Key};
-use crate::kernels::{Keys, SLOTS, Simd, slots_of};
+use crate::kernels::{self, Column, Keys, SLOTS, Simd, slots_of};
 use crate::memory::{Heap, Index, NoMemory, Pool, Relocate, prefetch};
+use arrayvec::ArrayVec;
 use node::{Link, MIN_CHILDREN, Node};
 use std::ops::{ControlFlow, Range};
 use std::ptr::{NonNull, with_exposed_provenance_mut};
@@ -18,12 +20,20 @@ use std::ptr::{NonNull, with_exposed_provenance_mut};
 /// From this many levels down, nodes are fetched ahead: there are too many for the nearest cache.
 const COLD_DEPTH: u32 = 3;
 
+/// More levels than 2^26 buckets can have.
+const MAX_HEIGHT: usize = 28;
+
+/// A node, and the child of it that was taken.
+type Step = (Link, usize);
+
 pub struct Tree {
     root: Option<Link>,
     height: u32,
     /// No bound has a higher sequence, so a key from this one on is routed by its priority alone.
     newest_bound: u64,
     nodes: Pool<Node>,
+    /// The steps of the current `Path`, which would be slow to move about.
+    steps: ArrayVec<Step, MAX_HEIGHT>,
 }
 
 /// A bucket, and the keys that it may hold. The outermost reach `Key::MIN` and `Key::MAX`.
@@ -71,6 +81,7 @@ impl Tree {
             height: 0,
             newest_bound: 0,
             nodes: Pool::new(heap),
+            steps: ArrayVec::new(),
         }
     }
 
@@ -88,29 +99,67 @@ impl Tree {
         self.height
     }
 
-    /// Whether `route` may have been wrong about this key.
+    /// Whether all these rows belong to the root's first child, or all to its last.
     #[inline(always)]
-    pub fn needs_exact_route(&self, key: Key) -> bool {
-        (key.sequence < self.newest_bound) | (key.signed == i64::MAX)
+    pub fn leads_to_an_edge<S: Simd>(&self, simd: S, priorities: &Keys, rows: u64) -> bool {
+        let Some(root) = self.root.filter(|_| self.height > 0) else {
+            return true;
+        };
+        // SAFETY: above the numbers a link is to a node.
+        let root = unsafe { &*node_at(root) };
+        let (first, last) = (root.bound(0).signed, root.bound(root.len() - 2).signed);
+        (rows & kernels::above(simd, priorities, SLOTS, first) == 0)
+            | (rows & !kernels::above(simd, priorities, SLOTS, last.saturating_sub(1)) == 0)
+            | (last == i64::MIN)
     }
 
-    /// Finds the buckets for the priorities in a mask, one level at a time, so that the searches and the
-    /// cache misses overlap. The tree must not be empty.
+    /// Finds the buckets for these rows one level at a time, so that the searches and the cache misses
+    /// overlap. The tree must not be empty.
     #[inline(always)]
-    pub fn route<S: Simd>(&self, simd: S, priorities: &Keys, mask: u64) -> [Link; SLOTS] {
-        let mut links = [self.root.unwrap_or_default(); SLOTS];
-        let priorities = priorities.map(|priority| priority.min(i64::MAX - 1));
-        for depth in 0..self.height {
+    pub fn route<S: Simd>(&self, simd: S, bucket: &Bucket, rows: u64, links: &mut Column) {
+        let (links, root) = (&mut links.0, self.root.unwrap_or_default());
+        if self.height == 0 {
+            return links.fill(root);
+        }
+        // Free slots go along, since any priority below the highest leads to a child that counts.
+        let mut priorities = Column([0; SLOTS]);
+        for (capped, &priority) in priorities.0.iter_mut().zip(bucket.priorities()) {
+            *capped = priority.min(i64::MAX - 1);
+        }
+        // SAFETY: above the numbers a link is to a node.
+        let root = unsafe { &*node_at(root) };
+        kernels::count_not_above_each(simd, root.bound_priorities(), &priorities.0, links);
+        for link in links.iter_mut() {
+            *link = root.children[*link as usize % root.children.len()];
+        }
+        for depth in 1..self.height {
             if depth >= COLD_DEPTH {
-                slots_of(mask).for_each(|slot| prefetch(node_at(links[slot]), Node::HOT_BYTES));
+                links
+                    .iter()
+                    .for_each(|&link| prefetch(node_at(link), Node::HOT_BYTES));
             }
-            for slot in slots_of(mask) {
-                // SAFETY: above the numbers a link is to a node, and the child is one that it counts.
-                let node = unsafe { &*node_at(links[slot]) };
-                links[slot] = node.children[node.child_for_newest(simd, priorities[slot])];
+            for (link, &priority) in links.iter_mut().zip(&priorities.0) {
+                // SAFETY: as above.
+                let node = unsafe { &*node_at(*link) };
+                *link = node.children[node.child_for_newest(simd, priority)];
             }
         }
-        links
+
+        // That went by priority alone, which does for a row that is newer than all bounds.
+        let mut unsure = kernels::equal(simd, bucket.priorities(), i64::MAX);
+        if self.newest_bound > 0 {
+            unsure |= !kernels::above(
+                simd,
+                &bucket.sequences(),
+                SLOTS,
+                (self.newest_bound - 1) as i64,
+            );
+        }
+        for slot in slots_of(rows & unsure) {
+            links[slot] = self
+                .leaf_for(simd, bucket.key(slot))
+                .map_or(0, |leaf| leaf.number.into());
+        }
     }
 
     #[inline(always)]

@@ -58,12 +58,18 @@ impl Node {
         }
     }
 
+    /// Those of the bounds between children.
+    #[inline(always)]
+    pub fn bound_priorities(&self) -> &[i64] {
+        &self.priorities[..self.len - 1]
+    }
+
     #[inline(always)]
     pub fn set_bound(&mut self, child: usize, bound: Key) {
         (self.priorities[child], self.sequences[child]) = (bound.signed, bound.sequence as i64);
     }
 
-    /// The child for a key that is newer than all bounds. Below `i64::MAX`, that is one that counts.
+    /// The child for a key that is newer than all bounds. Its priority must be below `i64::MAX`.
     #[inline(always)]
     pub fn child_for_newest<S: Simd>(&self, simd: S, signed: i64) -> usize {
         kernels::count_not_above(simd, &self.priorities, signed)
@@ -72,7 +78,10 @@ impl Node {
     /// Always a child that counts.
     #[inline(always)]
     pub fn child_for<S: Simd>(&self, simd: S, key: Key) -> usize {
-        let mut child = self.child_for_newest(simd, key.signed).min(self.len - 1);
+        let mut child = match key.signed {
+            i64::MAX => self.len - 1,
+            signed => self.child_for_newest(simd, signed),
+        };
         while child > 0
             && self.priorities[(child - 1) % WIDTH] == key.signed
             && self.bound(child - 1).sequence > key.sequence

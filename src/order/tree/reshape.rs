@@ -5,17 +5,11 @@ use super::{Leaf, Tree, child_at, keys_of, link_to, node_at};
 use crate::kernels::Simd;
 use crate::memory::{Index, NoMemory};
 use crate::order::{End, Key};
-use arrayvec::ArrayVec;
 use std::ptr::NonNull;
-
-/// More levels than 2^26 buckets can have.
-const MAX_HEIGHT: usize = 28;
 
 /// The way to one bucket. It borrows the tree, so its nodes stay as they are until it is used up.
 pub struct Path<'a> {
     tree: &'a mut Tree,
-    /// From the root down: a node, and the child of it that was taken.
-    steps: ArrayVec<(*mut Node, usize), MAX_HEIGHT>,
     pub leaf: Leaf,
 }
 
@@ -31,17 +25,18 @@ impl Tree {
 
     #[inline(always)]
     fn path(&mut self, pick: impl Fn(&Node) -> usize) -> Option<Path<'_>> {
-        let (mut link, mut keys, mut steps) = (self.root?, Key::MIN..Key::MAX, ArrayVec::new());
+        let (mut link, mut keys) = (self.root?, Key::MIN..Key::MAX);
+        self.steps.clear();
         for _ in 0..self.height {
             // SAFETY: above the numbers a link is to a node. Both callers pick a child that it counts.
             let node = unsafe { &*node_at(link) };
             let child = pick(node);
-            steps.push((node_at(link), child));
+            self.steps.push((link, child));
             (link, keys) = (node.children[child], keys_of(node, child, &keys));
         }
         let number = link as Index;
         let (tree, leaf) = (self, Leaf { number, keys });
-        Some(Path { tree, steps, leaf })
+        Some(Path { tree, leaf })
     }
 
     #[inline(always)]
@@ -79,17 +74,17 @@ impl Tree {
 impl Path<'_> {
     /// Replaces the bucket with two that meet at `bound`. `ensure_room` must come first.
     #[inline(always)]
-    pub fn split<S: Simd>(mut self, simd: S, halves: [Index; 2], mut bound: Key) {
+    pub fn split<S: Simd>(self, simd: S, halves: [Index; 2], mut bound: Key) {
         let (tree, mut halves) = (self.tree, halves.map(Link::from));
         tree.newest_bound = tree.newest_bound.max(bound.sequence);
         loop {
-            let (node, child) = self.steps.pop().unwrap_or_else(|| {
+            let (node, child) = tree.steps.pop().unwrap_or_else(|| {
                 let root = tree.new_node(Node::with_child(halves[0]));
                 (tree.root, tree.height) = (Some(link_to(root)), tree.height + 1);
-                (root.as_ptr(), 0)
+                (link_to(root), 0)
             });
             // SAFETY: the path has the tree to itself.
-            let node = unsafe { &mut *node };
+            let node = unsafe { &mut *node_at(node) };
             if node.len() < MAX_CHILDREN {
                 return node.split_child(simd, child, halves, bound);
             }
@@ -111,11 +106,11 @@ impl Path<'_> {
     /// The buckets on either side that have the same parent.
     #[inline]
     pub fn neighbours(&self) -> [Option<Index>; 2] {
-        let Some(&(node, child)) = self.steps.last() else {
+        let Some(&(node, child)) = self.tree.steps.last() else {
             return [None; 2];
         };
         // SAFETY: the path has the tree to itself.
-        let node = unsafe { &*node };
+        let node = unsafe { &*node_at(node) };
         let children = &node.children[..node.len()];
         [child.wrapping_sub(1), child + 1].map(|at| children.get(at).map(|&link| link as Index))
     }
@@ -124,10 +119,10 @@ impl Path<'_> {
     #[inline]
     fn pair(&mut self, side: End) -> (&mut Node, usize) {
         assert!(self.neighbours()[side as usize].is_some());
-        let (node, child) = self.steps[self.steps.len() - 1];
+        let (node, child) = self.tree.steps[self.tree.steps.len() - 1];
         // SAFETY: the path has the tree to itself.
         (
-            unsafe { &mut *node },
+            unsafe { &mut *node_at(node) },
             child - usize::from(side == End::Best),
         )
     }
@@ -156,9 +151,10 @@ impl Path<'_> {
         let (tree, mut joined) = (self.tree, Link::from(number));
         // SAFETY: the path has the tree to itself. A node that is given back is no longer counted.
         unsafe {
-            while let Some((node, _)) = self.steps.pop() {
+            while let Some((node, _)) = tree.steps.pop() {
+                let node = node_at(node);
                 (*node).join_children(simd, first, joined);
-                let Some(&(parent, child)) = self.steps.last() else {
+                let Some(&(parent, child)) = tree.steps.last() else {
                     if (*node).len() == 1 {
                         (tree.root, tree.height) = (Some(joined), tree.height - 1);
                         tree.nodes.give_back(NonNull::new_unchecked(node));
@@ -168,7 +164,7 @@ impl Path<'_> {
                 if (*node).len() >= MIN_CHILDREN {
                     return;
                 }
-                let parent = &mut *parent;
+                let parent = &mut *node_at(parent);
                 first = child.min(parent.len() - 2);
                 joined = parent.children[first];
                 let [left, right] = [joined, parent.children[first + 1]].map(node_at);
