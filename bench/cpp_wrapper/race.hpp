@@ -3,9 +3,9 @@
 #define SBPQ_BENCH_RACE_HPP
 
 #include <algorithm>
-#include <chrono>
 #include <cstdint>
 #include <cstdio>
+#include <ctime>
 #include <functional>
 #include <optional>
 #include <stdexcept>
@@ -18,10 +18,9 @@ struct measurement {
 
 /// Times a job that returns a checksum, and divides by the steps that it takes.
 template <class Job> measurement timed(size_t steps, Job job) {
-    const auto start = std::chrono::steady_clock::now();
+    const std::clock_t start = std::clock();  // processor time, which leaves out other programs' turns
     const uint64_t checksum = job();
-    const std::chrono::duration<double, std::nano> elapsed = std::chrono::steady_clock::now() - start;
-    return {elapsed.count() / double(steps), checksum};
+    return {double(std::clock() - start) * (1e9 / CLOCKS_PER_SEC) / double(steps), checksum};
 }
 
 /// Each contender's best time.

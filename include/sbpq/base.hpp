@@ -9,6 +9,12 @@
 #include "context.hpp"
 #include "types.hpp"
 
+#if defined(__GNUC__)
+#define SBPQ_NOINLINE [[gnu::noinline]]
+#else
+#define SBPQ_NOINLINE
+#endif
+
 namespace sbpq::detail {
 
 class queue_base {
@@ -132,7 +138,8 @@ protected:
     std::unique_ptr<context> context_;
 
 private:
-    template <class F> sbpq_status with_handlers(F function, bool pops) {
+    // Out of line, so that a push or pop without handlers stays small enough to be inlined.
+    template <class F> SBPQ_NOINLINE sbpq_status with_handlers(F function, bool pops) {
         if (pops) context_->errors.throw_held();
         error_relay::scope call_scope(context_->errors);
         const sbpq_status code = function();
@@ -163,5 +170,7 @@ private:
 };
 
 }  // namespace sbpq::detail
+
+#undef SBPQ_NOINLINE
 
 #endif
