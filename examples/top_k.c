@@ -64,11 +64,13 @@ static const char *offer(sbpq_queue *best, const char *text, size_t length) {
     if (text[length] != '\n' && memchr(text, '\r', length - 1))
         return "has carriage returns but no newline; convert them with tr '\\r' '\\n'";
 
+    uint64_t priority = sbpq_priority_from_i64(key);
+    if (sbpq_screen(best, priority, NULL) == SBPQ_FULL) return NULL; /* spares most lines a copy */
     line *copy = malloc(sizeof *copy + length);
     if (!copy) return "does not fit in memory";
     copy->length = length;
     memcpy(copy->text, text, length);
-    sbpq_status status = sbpq_push(best, sbpq_priority_from_i64(key), copy);
+    sbpq_status status = sbpq_push(best, priority, copy);
     if (status != SBPQ_OK) free(copy); /* a refused payload is still ours */
     return status < 0 ? "does not fit in memory" : NULL;
 }

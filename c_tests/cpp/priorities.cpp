@@ -72,11 +72,16 @@ template <class T> void batches_of(bool with_handler) {
     CHECK(admitted[999] == 1 && admitted[1000] == 0 && admitted[1999] == 1 && admitted[2999] == 0);
 }
 
+struct levels {
+    static const int urgent = 1;  // never defined, so taking it by reference would not link
+};
+
 static void nothing_wraps() {
     int minus_one = -1;
-    std::atomic<int> five{5};
+    const int five = 5;
     sbpq::queue<int> queue;
-    CHECK(queue.push(std::cref(five).get(), 1) && queue.pop()->priority == 5);
+    CHECK(queue.push(std::cref(five), 1) && queue.pop()->priority == 5);
+    CHECK(queue.push(levels::urgent, 1) && queue.pop()->priority == 1);
     CHECK(complains_of("negative", [&] { queue.push(std::cref(minus_one), 1); }));
     CHECK(complains_of("negative", [&] { queue.push_indexed(&minus_one, 1); }));
     CHECK(complains_of("too large", [] { sbpq::priority_from_i64(UINT64_MAX); }));

@@ -108,6 +108,17 @@ static void threads_agree_on_keys() {
     other.join();
 }
 
+static void const_calls_may_overlap_without_the_lock() {
+    sbpq::keyed_queue<std::string, int> queue;
+    queue.push_keyed("key", 1, 7);
+    const auto look = [&reader = std::as_const(queue)] {
+        for (int n = 0; n < 20000; ++n) CHECK(reader.find("key")->value == 7);
+    };
+    std::thread other(look);
+    look();
+    other.join();
+}
+
 static void each_value_leaves_once() {
     constexpr int pairs = 3, each = 2000;
     std::vector<std::atomic<int>> exits(pairs * each);
@@ -151,6 +162,7 @@ int main() {
     an_earlier_timer_wakes_the_sleeper();
     copies_are_safe_while_others_take();
     threads_agree_on_keys();
+    const_calls_may_overlap_without_the_lock();
     each_value_leaves_once();
     CHECK(tracked::live == 0);
 }

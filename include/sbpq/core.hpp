@@ -196,8 +196,7 @@ protected:
     }
     sbpq_status find_raw(const typename Keys::key_type &key, sbpq_entry *out) const {
         if constexpr (has_key_table) {
-            const claim claimed = keys().find(key);  // an empty claim's number is no entry's key
-            return sbpq_find(handle_, claimed.number(), out);
+            return keys().with_number(key, [&](uint64_t number) { return sbpq_find(handle_, number, out); });
         } else {
             return sbpq_find(handle_, Keys::number(key), out);
         }

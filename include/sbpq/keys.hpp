@@ -81,6 +81,13 @@ public:
         const auto found = keys_.find(key);
         return found == keys_.end() ? claim() : claim(this, *found);
     }
+    /// Calls `look` with the key's number, or with 0, which no key has. Without the lock it changes nothing,
+    /// since const calls on a queue may overlap.
+    template <class Look> auto with_number(const Key &key, Look look) {
+        if (thread_safe_) return look(find(key).number());
+        const auto found = keys_.find(key);
+        return look(found == keys_.end() ? 0 : reinterpret_cast<uintptr_t>(&*found));
+    }
 
 private:
     std::unique_lock<std::mutex> lock() {

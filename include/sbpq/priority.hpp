@@ -25,7 +25,7 @@ template <class... N> struct yields_any : yields<N>... { using yields<N>::number
 using built_in =
     yields_any<int, unsigned, long, unsigned long, long long, unsigned long long, float, double, long double>;
 
-template <class N> auto number_in(const N &value) {
+template <class N> auto number_in(N value) {
     if constexpr (std::is_enum_v<N>)
         return +std::underlying_type_t<N>(value);
     else
@@ -34,7 +34,7 @@ template <class N> auto number_in(const N &value) {
 
 /// An integer argument that keeps its value.
 template <class Integer> struct exact {
-    template <class N> exact(const N &given) {
+    template <class N> exact(N given) {
         const auto number = number_in(given);
         static_assert(std::is_integral_v<decltype(number)>,
                       "this would be truncated: use sbpq::queue<T, double>, or sbpq::priority_from_f64");
@@ -48,8 +48,8 @@ template <class Integer> struct exact {
 
 /// What a call takes for a priority of type P.
 template <class P> struct priority_argument {
-    template <class N> priority_argument(const N &given) : value(convert(given)) {}
-    template <class N> static P convert(const N &given) {
+    template <class N> priority_argument(N given) : value(convert(given)) {}
+    template <class N> static P convert(N given) {
         if constexpr (std::is_integral_v<P>)
             return exact<P>(given).value;
         else if constexpr (std::is_floating_point_v<P>)

@@ -9,6 +9,8 @@ make -s
 export SBPQ_TEST_LIBRARY=$PWD/build/native
 # Its threads take turns; without fair turns, a busy one starves the rest.
 export SBPQ_TEST_RUNNER="valgrind -q --error-exitcode=99 --leak-check=full --fair-sched=yes"
+# One C++ test has an operator new of its own.
+SBPQ_TEST_RUNNER+=" --soname-synonyms=somalloc=nouserintercepts"
 
 if [ "${1:-}" = short ]; then
     c_suite admission batches callbacks errors fairness replacing traces page_boundary worker_pool --skip typed_batches
