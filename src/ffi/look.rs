@@ -20,19 +20,50 @@ unsafe fn copy(
     })
 }
 
+#[inline(always)] // Or the shortcut would be a call.
+unsafe fn peek<const WORST: bool>(queue: *const Handle, out: *mut Entry) -> Status {
+    let end = if WORST { End::Worst } else { End::Best };
+    // SAFETY: the caller's contract.
+    unsafe {
+        if let (Ok(queue), Ok(out)) = (handle(queue), entry_out(out))
+            && let Some(entry) = queue.try_peek_plain(end)
+        {
+            out.set(entry);
+            return SBPQ_OK;
+        }
+        peek_in_general::<WORST>(queue, out)
+    }
+}
+
+#[inline(never)]
+unsafe extern "C" fn peek_in_general<const WORST: bool>(
+    queue: *const Handle,
+    out: *mut Entry,
+) -> Status {
+    let find = |queue: &Queue| {
+        if WORST {
+            queue.peek_end(End::Worst)
+        } else {
+            queue.peek()
+        }
+    };
+    // SAFETY: the caller's contract.
+    unsafe { copy(queue, out, find) }
+}
+
 /// Copies the entry that sbpq_pop would take, unless it has expired by then, and leaves it queued. The
 /// statuses are those of sbpq_pop. O(log n).
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sbpq_peek(queue: *const Handle, out: *mut Entry) -> Status {
     // SAFETY: the caller's contract.
-    unsafe { copy(queue, out, Queue::peek) }
+    unsafe { peek::<false>(queue, out) }
 }
 
 /// Copies the worst entry and leaves it queued, otherwise as sbpq_peek. O(log n).
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sbpq_peek_worst(queue: *const Handle, out: *mut Entry) -> Status {
     // SAFETY: the caller's contract.
-    unsafe { copy(queue, out, |queue| queue.peek_end(End::Worst)) }
+    unsafe { peek::<true>(queue, out) }
 }
 
 /// Copies the entry with this id and leaves it queued, or gives SBPQ_NOT_FOUND. O(1).

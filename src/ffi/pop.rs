@@ -42,7 +42,10 @@ pub unsafe extern "C" fn sbpq_pop_wait(
     timeout_ns: u64,
 ) -> Status {
     // SAFETY: the caller's contract.
-    status(|| unsafe { handle(queue)?.pop_wait(entry_out(out)?, timeout_ns) })
+    match unsafe { (handle(queue), entry_out(out)) } {
+        (Ok(queue), Ok(out)) => queue.pop_wait(out, timeout_ns),
+        _ => SBPQ_INVALID_ARGUMENT,
+    }
 }
 
 /// Pops up to `max` entries whose priority is at most `limit`, best first: the timers that are due.

@@ -2,7 +2,8 @@
 
 use super::Handle;
 use super::mode::Mode;
-use crate::rules::{Outcome, Queue, Refusal};
+use crate::order::End;
+use crate::rules::{Entry, Outcome, Queue, Refusal};
 use crate::sync::Locked;
 use std::ops::{Deref, DerefMut};
 
@@ -84,6 +85,16 @@ impl Handle {
         let _lock = (self.checked_mode()? == Mode::Shared).then(|| self.monitor.read());
         // SAFETY: the lock, or else the mode and the promise made to `create`, rules out an access.
         look(unsafe { &*self.monitor.as_ptr() })
+    }
+
+    /// A peek that needs no lock and no stack frame, if it can be.
+    #[inline(always)] // The end must be a constant.
+    pub(crate) fn try_peek_plain(&self, end: End) -> Option<Entry> {
+        if !self.mode.is(Mode::Direct) {
+            return None;
+        }
+        // SAFETY: in this mode there is no lock and no access.
+        unsafe { &*self.monitor.as_ptr() }.try_peek_plain(end)
     }
 
     /// For changes that drop nothing.

@@ -271,7 +271,7 @@ extern "C" fn pop_again<const WORST: bool>(handle: &Handle, out: Out<Entry>) -> 
 
 #[inline(never)]
 extern "C" fn pop_in_general<const WORST: bool>(handle: &Handle, out: Out<Entry>) -> Status {
-    status_of(handle.pop_one(if WORST { End::Worst } else { End::Best }, out))
+    handle.pop_one::<WORST>(out)
 }
 
 #[inline(never)]

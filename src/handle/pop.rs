@@ -3,10 +3,11 @@
 #![forbid(unsafe_code)]
 
 use super::mode::Mode;
-use super::{Handle, Out, OutArray};
+use super::{Handle, Out, OutArray, status_of};
 use crate::order::End;
 use crate::rules::{Entry, Id, Outcome, PopRequest, Queue, Reason, Refusal, Victims};
 use crate::sync::Locked;
+use crate::types::{SBPQ_EMPTY, SBPQ_OK, SBPQ_TIMEOUT, Status};
 
 #[inline]
 fn pop_into(queue: &mut Queue, end: End, victims: &mut Victims, out: Out<Entry>) -> Outcome {
@@ -25,22 +26,28 @@ fn write_count(popped: Outcome<usize>, count: Out<usize>) -> Outcome {
 
 impl Handle {
     /// On an unlocked queue, the shortcut has been tried.
-    #[inline(always)] // The end must be a constant.
-    pub(super) fn pop_one(&self, end: End, out: Out<Entry>) -> Outcome {
-        if !self.mode.is(Mode::Shared) {
-            return self.pop_by_the_rules(end, out);
+    #[inline]
+    pub(super) fn pop_one<const WORST: bool>(&self, out: Out<Entry>) -> Status {
+        match self.mode.is(Mode::Shared) {
+            true => self.pop_locked::<WORST>(out),
+            false => self.pop_by_the_rules(if WORST { End::Worst } else { End::Best }, out),
         }
-        let mut queue = self.monitor.lock();
-        match queue.try_pop_bare(end) {
-            Some(entry) => out.set(entry),
-            None => self.pop_under(queue, end, out)?,
-        }
-        Ok(())
     }
 
     #[inline(never)]
-    fn pop_by_the_rules(&self, end: End, out: Out<Entry>) -> Outcome {
-        self.change_and_drop(|queue, victims| pop_into(queue, end, victims, out))
+    fn pop_locked<const WORST: bool>(&self, out: Out<Entry>) -> Status {
+        let end = if WORST { End::Worst } else { End::Best };
+        let mut queue = self.monitor.lock();
+        match queue.try_pop_bare(end) {
+            Some(entry) => out.set(entry),
+            None => return status_of(self.pop_under(queue, end, out)),
+        }
+        SBPQ_OK
+    }
+
+    #[inline(never)]
+    fn pop_by_the_rules(&self, end: End, out: Out<Entry>) -> Status {
+        status_of(self.change_and_drop(|queue, victims| pop_into(queue, end, victims, out)))
     }
 
     #[inline(never)]
@@ -80,20 +87,26 @@ impl Handle {
     }
 
     #[inline]
-    pub(crate) fn pop_wait(&self, out: Out<Entry>, timeout: u64) -> Outcome {
-        let Some(mut queue) = self.lock_to_wait(timeout)? else {
-            return match self.pop_by_the_rules(End::Best, out) {
-                Err(Refusal::Empty) => Err(Refusal::Timeout),
-                popped => popped,
-            };
+    pub(crate) fn pop_wait(&self, out: Out<Entry>, timeout: u64) -> Status {
+        let mut queue = match self.lock_to_wait(timeout) {
+            Ok(Some(queue)) => queue,
+            Err(refusal) => return refusal as Status,
+            Ok(None) => {
+                return match self.pop_by_the_rules(End::Best, out) {
+                    SBPQ_EMPTY => SBPQ_TIMEOUT,
+                    status => status,
+                };
+            }
         };
         match queue.try_pop_bare(End::Best) {
             Some(entry) => out.set(entry),
-            None => self.wait_to_pop(queue, false, timeout, |queue, victims| {
-                pop_into(queue, End::Best, victims, out)
-            })?,
+            None => {
+                return status_of(self.wait_to_pop(queue, false, timeout, |queue, victims| {
+                    pop_into(queue, End::Best, victims, out)
+                }));
+            }
         }
-        Ok(())
+        SBPQ_OK
     }
 
     pub(crate) fn pop_with(

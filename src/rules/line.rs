@@ -147,7 +147,12 @@ impl Line {
 
     /// The first waiter from this rank and arrival on, if it is of the same kind and group.
     fn first_from(&self, roll: Roll, rank: Rank, arrival: u64) -> Option<Index> {
-        let node = self.rolls[roll as usize].first_from(&self.nodes, (rank, arrival))?;
+        let tree = &self.rolls[roll as usize];
+        let mut node = tree.first()?;
+        // Every call asks about tenant 0, which ranks lowest, and so needs no search.
+        if self.nodes[node].key() < (rank, arrival) {
+            node = tree.first_from(&self.nodes, (rank, arrival))?;
+        }
         let ((kind, group, _), _) = self.nodes[node].key();
         ((kind, group) == (rank.0, rank.1)).then(|| place_of(node))
     }

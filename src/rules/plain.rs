@@ -152,6 +152,16 @@ impl Queue {
         }
     }
 
+    /// What `peek` or `peek_end` gives, if that is a plain entry and its end is sorted.
+    #[inline]
+    pub fn try_peek_plain(&self, end: End) -> Option<Entry> {
+        let item = self.order.peek_sorted(end)?;
+        match item.content() {
+            Content::Plain(payload) => Some(Entry::plain(item.key(), payload)),
+            Content::Recorded(_) => None,
+        }
+    }
+
     /// A queue with fair pops has no plain entries, so `End::Best` does for `pop`.
     #[inline(always)] // The entry then stays in registers.
     pub fn try_pop_plain(&mut self, end: End) -> Option<Entry> {

@@ -107,6 +107,9 @@ impl SleepingPops {
     }
 
     pub fn wake(&mut self, queue: &rules::Queue, wakeups: &mut Wakeups) {
+        if !self.any() {
+            return;
+        }
         if queue.is_closed() {
             self.for_any.wake(usize::MAX, wakeups);
             self.for_due.wake(usize::MAX, wakeups);
