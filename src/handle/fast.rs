@@ -36,6 +36,7 @@ impl Entrances {
         if settings.thread_safe {
             return Self {
                 push: push_locked,
+                push_for_id: Handle::push_for_id_locked,
                 ..Self::GENERAL
             };
         }

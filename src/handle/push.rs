@@ -1,14 +1,15 @@
 //! Pushes and changes of priority, in full. These are the calls that on_ready hears of.
 
-use super::{Handle, Out, OutArray};
+use super::{Handle, Out, OutArray, status_of};
 use crate::batch::{self, Direction, Items, Number};
-use crate::kernels::SLOTS;
+use crate::kernels::{SLOTS, dispatch};
 use crate::memory::{NoMemory, prefetch};
 use crate::order::Word;
 use crate::rules::{
     Admitted, Entry, Id, Move, Outcome, Queue, Reason, Refusal, Request, Shortcut, Ticket, Victims,
 };
 use crate::sync::{Guarded, ITEMS_PER_TURN, Locked, Pusher};
+use crate::types::Status;
 use std::ffi::c_void;
 use std::ptr;
 
@@ -145,6 +146,25 @@ impl Handle {
         })?;
         self.signal_ready(push.is_ready);
         Ok(())
+    }
+
+    /// Tries the shortcut for ids under the lock. Not for a queue with on_ready.
+    pub(super) fn push_for_id_locked(&self, priority: u64, payload: Word, id: Out<Id>) -> Status {
+        debug_assert!(!self.hears_ready());
+        status_of(self.change_and_drop(|queue, victims| {
+            let shortcut =
+                dispatch!(queue.level(), simd => queue.try_push_with_id(simd, priority, payload));
+            let request = || Request {
+                wants_id: true,
+                ..Request::plain(priority, payload)
+            };
+            id.set(
+                shortcut
+                    .map_or_else(|| queue.push(&request(), victims), Ok)?
+                    .id,
+            );
+            Ok(())
+        }))
     }
 
     #[inline]
