@@ -14,6 +14,6 @@ shellcheck -x .ci/run .ci/install.sh .ci/stages/{cpp,go,http,lint,loom,packages,
 rustfmt --edition 2024 --check packaging/tests/*.rs
 python3 packaging/third_party.py --check
 cmake -P packaging/tests/rust-target.cmake
-packaging/tests/abi.sh
 packaging/tests/other-languages.sh
 packaging/tests/adopt.sh
+packaging/tests/abi.sh

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -157,8 +158,9 @@ func TestNoWaiterIsLeftWhoCouldGoOn(t *testing.T) {
 
 func runLineTrace(t *testing.T, seed uint64) {
 	random := rand.New(rand.NewPCG(seed, 2))
-	left := map[int]int{}
-	options := []Option{WithManualClock(start), WithOnDrop(func(e Entry[int], _ DropReason) { left[e.Value]++ })}
+	const steps = 3000
+	var left [steps]atomic.Int32
+	options := []Option{WithManualClock(start), WithOnDrop(func(e Entry[int], _ DropReason) { left[e.Value].Add(1) })}
 	for bit, option := range []Option{WithFairPops(), WithFairEviction(), WithQuotaEviction()} {
 		if seed>>bit&1 != 0 {
 			options = append(options, option)
@@ -187,11 +189,11 @@ func runLineTrace(t *testing.T, seed uint64) {
 	var calls []call
 	end := func(c call) {
 		if c.cancel(); <-c.result != nil {
-			left[c.value]++
+			left[c.value].Add(1)
 		}
 	}
 	pushes, longest := 0, 0
-	for range 3000 {
+	for range steps {
 		priority := random.Uint64N(5)
 		switch step := random.IntN(24); {
 		case step < 10:
@@ -208,12 +210,12 @@ func runLineTrace(t *testing.T, seed uint64) {
 		case step < 13:
 			id, err := q.PushWith(priority, pushes, draw())
 			if lastID = id; err != nil {
-				left[pushes]++
+				left[pushes].Add(1)
 			}
 			pushes++
 		case step < 16:
 			if e, ok := q.Pop(); ok {
-				left[e.Value]++
+				left[e.Value].Add(1)
 			}
 		case step < 18 && len(calls) > 30:
 			at := len(calls) - 1 - random.IntN(30)
@@ -246,8 +248,8 @@ func runLineTrace(t *testing.T, seed uint64) {
 	equal(t, longest >= 10, true)
 	equal(t, len(q.keys.byKey)+len(q.line.watchers), 0)
 	for value := range pushes {
-		if left[value] != 1 {
-			t.Fatalf("value %d left %d times", value, left[value])
+		if left[value].Load() != 1 {
+			t.Fatalf("value %d left %d times", value, left[value].Load())
 		}
 	}
 }

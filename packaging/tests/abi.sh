@@ -34,9 +34,9 @@ done
 pass "links beside another Rust static library"
 
 size=$(stat -Lc %s "$library")
-[ "$size" -lt 750000 ] || fail "the stripped library has $size bytes"
 dynamic=$(objdump -p "$library")
 grep -qE 'SONAME +libsbpq\.so\.0$' <<<"$dynamic" || fail "wrong SONAME"
 needed=$(awk '$1 == "NEEDED" { print $2 }' <<<"$dynamic")
 grep -vE '^(libc|libm|libdl|libpthread|libgcc_s|ld-linux[-a-z0-9]*)\.so' <<<"$needed" && fail "needs more than the C runtime"
+[ "$size" -lt 750000 ] || fail "the stripped library has $size bytes"
 pass "the stripped library has $size bytes and needs $(xargs <<<"$needed")"
