@@ -11,11 +11,11 @@ const CHAINS_PER_MEMBER: u32 = 2;
 
 /// What each member holds for the index. The key can still be read after a removal.
 #[derive(Clone, Copy, Default)]
+#[repr(C, packed(4))]
 pub struct Link {
     pub key: u64,
     /// Free for other uses while the member is in no index.
     pub next: Index,
-    hash: u32,
 }
 
 pub trait Chained {
@@ -74,9 +74,9 @@ impl HashIndex {
     }
 
     #[inline]
-    fn chain_for(&self, hash: u32) -> u32 {
+    fn chain_for(&self, key: u64) -> u32 {
         let mask = u32::MAX >> (self.chains | 1).leading_zeros();
-        let chain = hash & mask;
+        let chain = self.hash.of(key) & mask;
         std::hint::select_unpredictable(chain < self.chains, chain, chain & (mask >> 1))
     }
 
@@ -87,7 +87,7 @@ impl HashIndex {
         members: &impl IndexMut<Index, Output = T>,
         key: u64,
     ) -> Option<Index> {
-        let mut index = self.heads.get(self.chain_for(self.hash.of(key)))?.0;
+        let mut index = self.heads.get(self.chain_for(key))?.0;
         while index != NONE {
             let link = members[index].link();
             if link.key == key {
@@ -138,7 +138,7 @@ impl HashIndex {
 
     #[inline]
     fn put_first(&mut self, index: Index, link: &mut Link) {
-        let chain = self.chain_for(link.hash);
+        let chain = self.chain_for(link.key);
         link.next = std::mem::replace(&mut self.heads[chain].0, index);
     }
 
@@ -146,7 +146,7 @@ impl HashIndex {
     #[inline]
     pub fn insert(&mut self, index: Index, link: &mut Link, key: u64) {
         debug_assert!(self.len < self.chains / CHAINS_PER_MEMBER);
-        (link.key, link.hash) = (key, self.hash.of(key));
+        link.key = key;
         self.put_first(index, link);
         self.len += 1;
     }
@@ -157,8 +157,8 @@ impl HashIndex {
         members: &mut impl IndexMut<Index, Output = T>,
         index: Index,
     ) {
-        let Link { next, hash, .. } = *members[index].link();
-        let chain = self.chain_for(hash);
+        let Link { key, next } = *members[index].link();
+        let chain = self.chain_for(key);
         let mut pointer = &mut self.heads[chain].0;
         while *pointer != index {
             let earlier = *pointer;
@@ -182,8 +182,7 @@ impl HashIndex {
         for (chain, &Head(mut index)) in self.heads.iter() {
             while index != NONE {
                 let link = members[index].link();
-                assert_eq!(link.hash, self.hash.of(link.key));
-                assert_eq!(self.chain_for(link.hash), chain);
+                assert_eq!(self.chain_for(link.key), chain);
                 (index, count) = (link.next, count + 1);
             }
         }

@@ -1,43 +1,35 @@
 //! Doubly linked lists. A list is its `[first, last]`, and a member has `[previous, next]`.
+//!
+//! Short lists make the ends hard to predict, so no branch asks for them: a write to a neighbor that
+//! is missing goes to the member itself.
 
-use crate::memory::{Index, NONE};
-use std::ops::IndexMut;
+use crate::memory::{Index, NONE, Table};
+use std::hint::select_unpredictable;
 
 pub type Links = [Index; 2];
 pub const EMPTY: Links = [NONE; 2];
 
-pub trait Linked {
+pub trait Linked: Default {
     fn links(&mut self) -> &mut Links;
 }
 
+/// Gives the links that the new member must then be given.
 #[inline]
-pub fn push_last<T: Linked>(
-    ends: &mut Links,
-    members: &mut impl IndexMut<Index, Output = T>,
-    index: Index,
-) {
+#[must_use]
+pub fn push_last<T: Linked>(ends: &mut Links, members: &mut Table<T>, index: Index) -> Links {
     let last = std::mem::replace(&mut ends[1], index);
-    *members[index].links() = [last, NONE];
-    match last {
-        NONE => ends[0] = index,
-        _ => members[last].links()[1] = index,
-    }
+    ends[0] = select_unpredictable(last == NONE, index, ends[0]);
+    members[select_unpredictable(last == NONE, index, last)].links()[1] = index;
+    [last, NONE]
 }
 
-/// Takes out the member that has these links.
+/// Takes out a member that has these links, and may spoil them.
 #[inline]
-pub fn unlink<T: Linked>(
-    ends: &mut Links,
-    members: &mut impl IndexMut<Index, Output = T>,
-    [previous, next]: Links,
-) {
-    match previous {
-        NONE => ends[0] = next,
-        _ => members[previous].links()[1] = next,
-    }
-    match next {
-        NONE => ends[1] = previous,
-        _ => members[next].links()[0] = previous,
+pub fn unlink<T: Linked>(ends: &mut Links, members: &mut Table<T>, index: Index, links: Links) {
+    for side in 0..2 {
+        let (near, far) = (links[side], links[side ^ 1]);
+        ends[side] = select_unpredictable(near == NONE, far, ends[side]);
+        members[select_unpredictable(near == NONE, index, near)].links()[side ^ 1] = far;
     }
 }
 

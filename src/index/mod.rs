@@ -8,10 +8,12 @@
 mod hashed;
 pub mod list;
 mod ordered;
+mod ranking;
 mod seed;
 #[cfg(test)]
 mod tests;
 
 pub use hashed::{Chained, HashIndex, Link};
 pub use ordered::{Node, Tree};
+pub use ranking::{Rank, Ranking};
 pub use seed::random_tag;

@@ -31,6 +31,38 @@ fn a_tree_orders_as_a_btree_does() {
 }
 
 #[test]
+fn a_ranking_knows_its_lowest() {
+    let mut dice = fastrand::Rng::with_seed(3);
+    for size in [1, 2, 5, 6, 22, 300] {
+        let (mut ranking, mut model) = (Ranking::new(Heap::SYSTEM), BTreeMap::new());
+        assert!((0..size).all(|member| ranking.make_room(member, member as usize).is_ok()));
+        for step in 0..4000 {
+            let member = dice.u32(..size);
+            let major = [
+                dice.u128(..4),
+                dice.u128(..Rank::MAX_MAJOR),
+                Rank::MAX_MAJOR,
+            ][dice.usize(..3)];
+            let minor = dice.u128(..);
+            let rank = (dice.u32(..1000) > step % 1000).then_some(Rank { major, minor });
+            ranking.set(member, rank);
+            match rank {
+                Some(rank) => model.insert(member, rank),
+                None => model.remove(&member),
+            };
+            assert!(model.clone().into_iter().eq(ranking.check_invariants()));
+            let lowest = model
+                .iter()
+                .min_by_key(|(_, rank)| (rank.major, rank.minor));
+            assert_eq!(
+                ranking.first(),
+                lowest.map(|(&member, rank)| (member, rank))
+            );
+        }
+    }
+}
+
+#[test]
 fn a_hash_index_finds_its_keys_as_it_grows_and_shrinks() {
     let mut dice = fastrand::Rng::with_seed(2);
     let (mut hashed, mut links) = (

@@ -63,8 +63,31 @@ impl Order {
         }
         let index = self.records.next_index()?;
         *self.records.occupy().1 = Record::new(key, word, tag, location);
+        self.overwrite(old, location, Item::recorded(key, index));
+        Ok(index)
+    }
+
+    /// As `replace`, with a plain item.
+    pub fn replace_with_plain(
+        &mut self,
+        old: Index,
+        key: Key,
+        word: Word,
+        age: Age,
+    ) -> Result<(), NoMemory> {
+        let (old_key, location) = self.queued_at(old);
+        if key == old_key {
+            self.overwrite(old, location, Item::plain(key, word));
+        } else {
+            self.insert(key, word, age)?;
+            self.remove(old);
+        }
+        Ok(())
+    }
+
+    /// Gives a record's row to an item with the same key, and retires the record.
+    fn overwrite(&mut self, old: Index, location: Location, item: Item) {
         self.records[old].retire();
-        let item = Item::recorded(key, index);
         let [best, worst] = self.runs.each_mut().map(|run| &mut run.rows);
         let mut open = [best, worst, &mut self.inbox].into_iter();
         match open.find(|rows| rows.number() == location.bucket()) {
@@ -76,7 +99,6 @@ impl Order {
                 shelf.put(rows);
             }
         }
-        Ok(index)
     }
 
     /// Gives a queued item a new key. A failure leaves it as it was.

@@ -10,8 +10,12 @@ use super::{
     Admitted, Id, MAX_SEQUENCE, Move, Outcome, Predecessor, Queue, Reason, Refusal, Replace,
     Request, Sequence, Victims,
 };
+use crate::kernels::{Simd, dispatch};
 use crate::memory::{Index, NoMemory};
-use crate::order::{Age, End, Key};
+use crate::order::{Age, End, Key, Word};
+
+/// For callers that are not compiled for a vector level.
+pub const NO_TOKEN: Option<fearless_simd::Fallback> = None;
 
 /// A push that only quota or room can still refuse, and what would be queued beside it.
 #[derive(Clone, Copy)]
@@ -43,7 +47,7 @@ impl Candidate {
 }
 
 impl Queue {
-    #[inline]
+    #[inline(always)] // As `examine`.
     pub(super) fn validate(&self, request: &Request) -> Outcome {
         let has_no_predecessor = request.predecessor == Predecessor::None;
         let is_invalid = request.weight == 0
@@ -59,7 +63,7 @@ impl Queue {
         }
     }
 
-    #[inline]
+    #[inline(always)] // As `examine`.
     pub(super) fn predecessor_of(&self, request: &Request) -> Option<Index> {
         match request.predecessor {
             Predecessor::None => None,
@@ -74,7 +78,7 @@ impl Queue {
     }
 
     /// Makes the checks of a valid push that come before quota and room.
-    #[inline(always)] // The candidate then stays in registers.
+    #[inline(always)] // Each kind of push has its own copy, with the candidate in registers.
     pub(super) fn examine(&self, request: &Request, now: u64) -> Outcome<Candidate> {
         if self.closed {
             return Err(Refusal::Closed);
@@ -138,10 +142,63 @@ impl Queue {
             && candidate.weight <= self.max_weight - candidate.queue_weight
     }
 
-    #[inline(never)]
+    /// The common kinds of push are each compiled on their own, with what they lack as constants.
+    #[inline]
     pub fn push(&mut self, request: &Request, victims: &mut Victims) -> Outcome<Admitted> {
+        let simple = |request: &Request| Request {
+            sequence: Sequence::Next,
+            predecessor: Predecessor::None,
+            replace: Replace::Never,
+            ..*request
+        };
+        let is_tenant_zeros = request.tenant == 0 && request.expires == 0;
+        match (request.sequence, request.predecessor, request.replace) {
+            (Sequence::Next, Predecessor::None, Replace::Never) if request.expires == 0 => self
+                .push_as(request, victims, |it| Request {
+                    expires: 0,
+                    ..simple(it)
+                }),
+            (Sequence::Next, Predecessor::None, Replace::Never) => {
+                self.push_as(request, victims, simple)
+            }
+            (Sequence::Next, Predecessor::Key(key), replace) if is_tenant_zeros => {
+                self.push_as(request, victims, move |it| Request {
+                    tenant: 0,
+                    expires: 0,
+                    predecessor: Predecessor::Key(key),
+                    replace,
+                    ..simple(it)
+                })
+            }
+            _ => self.push_in_general(request, victims),
+        }
+    }
+
+    /// `restate` gives the same request again.
+    #[inline]
+    fn push_as(
+        &mut self,
+        request: &Request,
+        victims: &mut Victims,
+        restate: impl Fn(&Request) -> Request,
+    ) -> Outcome<Admitted> {
+        dispatch!(self.level(), simd => self.judge_and_admit(Some(simd), &restate(request), victims))
+    }
+
+    #[inline(never)]
+    fn push_in_general(&mut self, request: &Request, victims: &mut Victims) -> Outcome<Admitted> {
+        self.judge_and_admit(NO_TOKEN, request, victims)
+    }
+
+    #[inline(always)] // As `examine`.
+    fn judge_and_admit(
+        &mut self,
+        simd: Option<impl Simd>,
+        request: &Request,
+        victims: &mut Victims,
+    ) -> Outcome<Admitted> {
         let (candidate, evictions) = self.judge(request, victims)?;
-        self.admit(request, candidate, evictions, victims)
+        self.admit(simd, request, candidate, evictions, victims)
     }
 
     /// A push that stops just short of admission, for callers whose payloads are costly to make. It
@@ -186,16 +243,10 @@ impl Queue {
         (self.examine(request, now)).map_err(|refusal| self.refuse(request, None, refusal))
     }
 
-    /// What `push` would say, if nothing expired first and memory did not run out.
-    pub fn would_admit(&mut self, request: &Request) -> Outcome {
-        self.validate(request)?;
-        let mut candidate = self.examine(request, self.time_for(request))?;
-        self.plan_evictions(&mut candidate).map(drop)
-    }
-
     #[inline(always)] // As `examine`.
     pub(super) fn admit(
         &mut self,
+        simd: Option<impl Simd>,
         request: &Request,
         mut candidate: Candidate,
         evictions: Evictions,
@@ -206,7 +257,7 @@ impl Queue {
             true => IdKind::Own,
             false => IdKind::None,
         };
-        let (index, slot) = self.insert(request, &candidate, (id_kind, tag))?;
+        let (index, slot) = self.insert(simd, request, &candidate, (id_kind, tag))?;
         self.next_tag = tag.wrapping_add(1);
         if let Some(slot) = slot.filter(|&slot| slot != SLOT_ZERO) {
             self.books.details_mut().tenants.slots[slot].tally.admitted += 1;
@@ -232,7 +283,11 @@ impl Queue {
             self.books.details_mut().rank(slot);
         }
         self.count_admission();
-        self.update_plain_limits();
+        if slot.is_none() {
+            self.update_plain_limits();
+        } else if request.weight > 1 || request.expires != 0 {
+            self.shut_plain_limits();
+        }
         let id = index.filter(|_| id_kind == IdKind::Own);
         Ok(Admitted {
             sequence: candidate.key.sequence(),
@@ -245,41 +300,61 @@ impl Queue {
     #[inline(always)] // As `examine`.
     pub(super) fn insert(
         &mut self,
+        simd: Option<impl Simd>,
         request: &Request,
         candidate: &Candidate,
         (id, tag): (IdKind, u32),
     ) -> Result<(Option<Index>, Option<Index>), NoMemory> {
         let (key, payload, known) = (candidate.key, request.payload, candidate.tenant.slot);
-        let age = self.age_of(key);
-        // A record with no details has an id of its own, and only a record can replace another.
-        let has_details = request.has_details()
-            || self.settings.sorts_tenants()
-            || id == IdKind::Alias
-            || id == IdKind::None && candidate.predecessor.is_some();
+        let has_details =
+            request.has_details() || self.settings.sorts_tenants() || id == IdKind::Alias;
         let mut places = (None, None);
         if has_details || id == IdKind::Own {
             let index = self.order.next_record()?;
             if has_details {
                 self.use_details()?.prepare(index, request, known)?;
             }
-            let inserted = match candidate.predecessor {
-                Some(old) => self.order.replace(old, key, payload, tag, age),
-                None => self.order.insert_recorded(key, payload, tag, age),
-            };
-            if inserted.is_err() && request.expires != 0 {
-                self.books.details_mut().expiries.remove(index);
+            if let Err(failure) = self.insert_record(simd, candidate, payload, tag) {
+                if request.expires != 0 {
+                    self.books.details_mut().expiries.remove(index);
+                }
+                return Err(failure);
             }
-            let inserted = inserted?;
-            debug_assert_eq!(inserted, index);
             places.0 = Some(index);
             if has_details {
                 places.1 = Some(self.books.join((index, key), request, known, id));
             }
+        } else if let Some(old) = candidate.predecessor {
+            (self.order).replace_with_plain(old, key, payload, self.age_of(key))?;
         } else {
-            self.order.insert(key, payload, age)?;
+            self.order.insert(key, payload, self.age_of(key))?;
         }
         self.next_sequence = self.next_sequence.max(key.sequence() + 1);
         Ok(places)
+    }
+
+    #[inline(always)] // For the token.
+    fn insert_record(
+        &mut self,
+        simd: Option<impl Simd>,
+        candidate: &Candidate,
+        payload: Word,
+        tag: u32,
+    ) -> Result<(), NoMemory> {
+        let (key, age) = (candidate.key, self.age_of(candidate.key));
+        if let (Some(simd), Age::Newest) = (simd, age)
+            && (self.order.try_insert_recorded(simd, key, payload, tag)).is_some()
+        {
+            if let Some(old) = candidate.predecessor {
+                self.order.remove_with(simd, old);
+            }
+            return Ok(());
+        }
+        match candidate.predecessor {
+            Some(old) => self.order.replace(old, key, payload, tag, age)?,
+            None => self.order.insert_recorded(key, payload, tag, age)?,
+        };
+        Ok(())
     }
 
     #[inline]
@@ -299,7 +374,7 @@ impl Queue {
     }
 
     /// Counts a refusal, if it is one that is counted. For room or quota, `known` is the tenant's slot.
-    #[inline]
+    #[inline(always)] // As `examine`.
     pub(super) fn refuse(
         &mut self,
         request: &Request,
@@ -308,31 +383,39 @@ impl Queue {
     ) -> Refusal {
         match why {
             Refusal::Expired => self.counters.rejected_expired += 1,
-            Refusal::Full | Refusal::OverQuota => self.count_rejection(request.tenant, known, why),
+            Refusal::Full | Refusal::OverQuota => self.count_rejection(request, known, why),
             _ => {}
         }
         why
     }
 
-    #[inline]
-    fn count_rejection(&mut self, tenant: u64, known: Option<Index>, why: Refusal) {
+    #[inline(always)] // As `examine`.
+    fn count_rejection(&mut self, request: &Request, known: Option<Index>, why: Refusal) {
         let count = |tally: &mut Tally| match why {
             Refusal::Full => tally.rejected_full += 1,
             _ => tally.rejected_quota += 1,
         };
         count(&mut self.tally);
-        if tenant == 0 {
-            return self.update_plain_limits();
+        if request.tenant == 0 {
+            if !request.has_details() {
+                self.update_plain_limits();
+            }
+            return;
         }
         count(&mut self.books.others.tally);
         // With no memory for a new tenant, only the totals count it.
-        if let Ok(details) = self.use_details()
-            && details.make_room_for_tenant(known).is_ok()
-        {
-            let slot = details.tenants.open(tenant, known);
-            count(&mut details.tenants.slots[slot].tally);
-            details.tenants.close(slot);
+        if let Some(slot) = known.or_else(|| self.add_idle_tenant(request.tenant).ok()) {
+            count(&mut self.books.details_mut().tenants.slots[slot].tally);
         }
+    }
+
+    #[inline(never)]
+    fn add_idle_tenant(&mut self, tenant: u64) -> Result<Index, NoMemory> {
+        let details = self.use_details()?;
+        details.make_room_for_tenant(None)?;
+        let slot = details.tenants.add(tenant);
+        details.tenants.note_if_idle(slot);
+        Ok(slot)
     }
 
     /// Gives the entry's sequence, if it moved.
@@ -354,8 +437,8 @@ impl Queue {
         self.counters.reprioritized += 1;
         if self.settings.sorts_tenants() {
             let details = self.books.details_mut();
-            let slot = details.detach(index);
-            details.attach(index, key);
+            details.set_aside(index);
+            let slot = details.put_back(index, key);
             details.rank(slot);
         }
         Ok(Some(key.sequence()))

@@ -1,5 +1,5 @@
 //! All that is known of entries outside the order. An entry with details joins it in one place,
-//! `join`, and every entry with a record leaves it in one, `leave`.
+//! `join`, and every entry with a record leaves it in one, `depart`.
 //!
 //! An id is a tag from a counter above the record's index plus one. The counter starts at random,
 //! so that another queue's ids do not match.
@@ -33,12 +33,10 @@ pub fn id_only_entry(index: Index, record: &Record) -> Entry {
     }
 }
 
-/// The sums over all tenants but 0, the forgotten ones too. Tenant 0 has what these leave of the
+/// The counts of all tenants but 0, the forgotten ones too. Tenant 0 has what these leave of the
 /// totals, so that plain entries need no tenant.
 #[derive(Clone, Copy, Default)]
 pub struct Others {
-    pub len: usize,
-    pub weight: u64,
     pub tally: Tally,
     pub expired: u64,
 }
@@ -47,9 +45,9 @@ pub struct Others {
 pub struct Books {
     /// Records with details, queued or not, and waiters that name an id. While there are none, a
     /// record can come and go without a word to the books.
-    pub complications: usize,
+    pub complications: u32,
     /// Queued entries that expire.
-    pub expiring: usize,
+    pub expiring: u32,
     /// The total weight less the length, so that plain entries do not change it. Like the other
     /// weights, it wraps while a push has added its entry and not yet evicted for it.
     pub extra_weight: u64,
@@ -151,7 +149,7 @@ impl Books {
     }
 
     /// `Details::prepare` must come first. Gives the tenant's slot, which must then be ranked.
-    #[inline]
+    #[inline(always)] // Each kind of push has its own copy.
     pub fn join(
         &mut self,
         (index, key): (Index, Key),
@@ -160,8 +158,8 @@ impl Books {
         id: IdKind,
     ) -> Index {
         let details = self.details.as_deref_mut().expect("details are prepared");
-        let slot = details.tenants.open(request.tenant, known);
-        details.entries[index] = Detail {
+        let slot = known.unwrap_or_else(|| details.tenants.add(request.tenant));
+        let mut detail = Detail {
             weight: request.weight,
             slot,
             id,
@@ -169,7 +167,10 @@ impl Books {
             expires: request.expires != 0,
             ..Detail::default()
         };
-        details.attach(index, key);
+        if details.is_kept(slot) {
+            detail.links = details.attach((index, key), slot, request.weight);
+        }
+        details.entries[index] = detail;
         if let Some(key) = request.predecessor.key() {
             details.keys.insert(index, key);
             if let Some(line) = &mut self.line {
@@ -177,29 +178,52 @@ impl Books {
             }
         }
         self.complications += 1;
-        self.expiring += usize::from(request.expires != 0);
+        self.expiring += u32::from(detail.expires);
         self.extra_weight = self.extra_weight.wrapping_add(request.weight - 1);
-        if slot != SLOT_ZERO {
-            self.others.len += 1;
-            self.others.weight = self.others.weight.wrapping_add(request.weight);
-        }
         slot
     }
 
     /// For a record that the order has retired. It can be read until `release`. Gives its weight.
-    #[inline]
-    pub fn leave(&mut self, order: &Order, index: Index, reason: Option<Reason>) -> u64 {
+    #[inline(never)]
+    pub fn leave(&mut self, order: &Order, index: Index, reason: Reason) -> u64 {
+        let Some((detail, tenant)) = self.depart(order, index, Some(reason), true) else {
+            return 1;
+        };
+        self.details_mut().entries[index].remember_tenant(tenant);
+        detail.weight
+    }
+
+    /// `leave` and `release` in one.
+    #[inline(always)] // A caller then builds only as much of the entry as it wants.
+    pub fn take(&mut self, order: &mut Order, index: Index, reason: Option<Reason>) -> Entry {
+        let departed = self.depart(order, index, reason, false);
+        let record = order.release(index);
+        let Some((detail, tenant)) = departed else {
+            return id_only_entry(index, &record);
+        };
+        self.complications -= 1;
+        self.describe((index, &record), record.word(), &detail, tenant)
+    }
+
+    /// Takes a record out of every index. Gives its details, if any, and its tenant's number.
+    #[inline(always)] // Each caller has constants for the last two.
+    fn depart(
+        &mut self,
+        order: &Order,
+        index: Index,
+        reason: Option<Reason>,
+        keeps_details: bool,
+    ) -> Option<(Detail, u64)> {
         if self.line.is_some() {
             self.tell_line_of_leaving(order, index);
         }
-        let Some(details) = self.details.as_deref_mut() else {
-            return 1;
-        };
-        let Some(&detail) = details.get(index) else {
-            return 1;
-        };
-        let slot = details.detach(index);
-        details.rank(slot);
+        let details = self.details.as_deref_mut()?;
+        let stored = (details.entries.get_mut(index)).filter(|detail| detail.weight != 0)?;
+        let detail = *stored;
+        if !keeps_details {
+            stored.weight = 0;
+        }
+        self.extra_weight = self.extra_weight.wrapping_sub(detail.weight - 1);
         if detail.has_key {
             details.keys.remove(index);
         }
@@ -210,22 +234,25 @@ impl Books {
             details.expiries.remove(index);
             self.expiring -= 1;
         }
-        self.extra_weight = self.extra_weight.wrapping_sub(detail.weight - 1);
-        let tenant = &mut details.tenants.slots[slot];
-        details.entries[index].remember_tenant(tenant.number());
-        if slot != SLOT_ZERO {
-            self.others.len -= 1;
-            self.others.weight = self.others.weight.wrapping_sub(detail.weight);
-            if reason == Some(Reason::Evicted) {
-                tenant.tally.evicted += 1;
-                self.others.tally.evicted += 1;
-            } else if reason == Some(Reason::Expired) {
-                details.tenants.expired[slot] += 1;
-                self.others.expired += 1;
-            }
-            details.tenants.close(slot);
+        let slot = detail.slot;
+        if details.is_kept(slot) {
+            details.detach(index, &detail);
+            details.rank(slot);
         }
-        detail.weight
+        if slot == SLOT_ZERO {
+            return Some((detail, 0));
+        }
+        let tenant = &mut details.tenants.slots[slot];
+        let number = tenant.number();
+        if reason == Some(Reason::Evicted) {
+            tenant.tally.evicted += 1;
+            self.others.tally.evicted += 1;
+        } else if reason == Some(Reason::Expired) {
+            details.tenants.expired[slot] += 1;
+            self.others.expired += 1;
+        }
+        details.tenants.note_if_idle(slot);
+        Some((detail, number))
     }
 
     #[inline(never)]

@@ -124,7 +124,7 @@ pub struct Details {
 impl Details {
     pub fn new(heap: Heap, level: Level, settings: Settings) -> Result<Self, NoMemory> {
         let mut fairness = Fairness::new(heap, settings);
-        fairness.prepare(SLOT_ZERO)?;
+        fairness.prepare(SLOT_ZERO, 0)?;
         Ok(Self {
             entries: Table::new(heap),
             is_sorted: settings.sorts_tenants(),
@@ -142,19 +142,19 @@ impl Details {
         self.entries.get(index).filter(|detail| detail.weight != 0)
     }
 
-    /// The slot that the tenant has, or that `Tenants::open` can now give it.
+    /// The slot that the tenant has, or that `Tenants::add` can now give it.
     #[inline]
     pub fn make_room_for_tenant(&mut self, known: Option<Index>) -> Result<Index, NoMemory> {
         if let Some(slot) = known {
             return Ok(slot);
         }
         let slot = self.tenants.make_room()?;
-        self.fairness.prepare(slot)?;
+        self.fairness.prepare(slot, self.tenants.slots.len())?;
         Ok(slot)
     }
 
     /// Takes all the memory that an entry needs to join, and enters its expiry, if any.
-    #[inline]
+    #[inline(always)] // Each kind of push has its own copy.
     pub fn prepare(
         &mut self,
         index: Index,
@@ -170,45 +170,76 @@ impl Details {
             self.keys.make_room(index)?;
         }
         if request.expires != 0 {
-            self.tenants.expired.ensure(slot)?;
+            if slot != SLOT_ZERO {
+                self.tenants.expired.ensure(slot)?;
+            }
             self.expiries.insert(index, request.expires)?;
         }
         Ok(())
     }
 
-    /// Counts an entry among its tenant's. The tenant must then be ranked.
+    /// Whether the tenant keeps its entries. Tenant 0 does only where tenants are sorted.
     #[inline]
-    pub fn attach(&mut self, index: Index, key: Key) {
-        let Detail { slot, weight, .. } = self.entries[index];
-        let tenant = &mut self.tenants.slots[slot];
-        tenant.len += 1;
-        tenant.weight = tenant.weight.wrapping_add(weight);
-        if self.is_sorted {
-            tenant.entries.insert(&mut self.nodes, index, key);
-            if tenant.len == 1 {
-                self.fairness.active_shares += u64::from(self.tenants.limits_of(slot).share);
-            }
-        } else if slot != SLOT_ZERO {
-            list::push_last(&mut tenant.entries.ends, &mut self.entries, index);
-        }
+    pub fn is_kept(&self, slot: Index) -> bool {
+        self.is_sorted | (slot != SLOT_ZERO)
     }
 
-    /// Undoes `attach`, and gives the tenant's slot.
-    #[inline]
-    pub fn detach(&mut self, index: Index) -> Index {
-        let detail = self.entries[index];
-        let (slot, tenant) = (detail.slot, &mut self.tenants.slots[detail.slot]);
-        tenant.len -= 1;
-        tenant.weight = tenant.weight.wrapping_sub(detail.weight);
-        if self.is_sorted {
-            tenant.entries.remove(&mut self.nodes, index);
-            if tenant.len == 0 {
-                self.fairness.active_shares -= u64::from(self.tenants.limits_of(slot).share);
-            }
-        } else if slot != SLOT_ZERO {
-            list::unlink(&mut tenant.entries.ends, &mut self.entries, detail.links);
+    /// Counts an entry among those that its tenant keeps, and gives the entry's links. The tenant must
+    /// then be ranked.
+    #[inline(always)] // Each kind of push has its own copy.
+    pub fn attach(&mut self, (index, key): (Index, Key), slot: Index, weight: u64) -> Links {
+        let tenant = self.tenants.add_entry(slot, weight);
+        if !self.is_sorted {
+            return list::push_last(&mut tenant.entries.ends, &mut self.entries, index);
         }
+        tenant.entries.insert(&mut self.nodes, index, key);
+        let is_first = tenant.len == 1;
+        self.fairness.active_shares += self.share_if(is_first, slot);
+        list::EMPTY
+    }
+
+    /// Undoes `attach`.
+    #[inline(always)] // As `Books::depart`.
+    pub fn detach(&mut self, index: Index, detail: &Detail) {
+        let tenant = self.tenants.remove_entry(detail.slot, detail.weight);
+        if !self.is_sorted {
+            return list::unlink(
+                &mut tenant.entries.ends,
+                &mut self.entries,
+                index,
+                detail.links,
+            );
+        }
+        tenant.entries.remove(&mut self.nodes, index);
+        let was_last = tenant.len == 0;
+        self.fairness.active_shares -= self.share_if(was_last, detail.slot);
+    }
+
+    #[inline]
+    fn share_if(&self, condition: bool, slot: Index) -> u64 {
+        u64::from(condition) * u64::from(self.tenants.limits_of(slot).share)
+    }
+
+    /// Where tenants are sorted: takes an entry from its tenant until `put_back`. Gives the slot.
+    pub fn set_aside(&mut self, index: Index) -> Index {
+        let detail = self.entries[index];
+        self.detach(index, &detail);
+        detail.slot
+    }
+
+    pub fn put_back(&mut self, index: Index, key: Key) -> Index {
+        let Detail { slot, weight, .. } = self.entries[index];
+        self.attach((index, key), slot, weight);
         slot
+    }
+
+    /// Starts to fetch what an entry needs in order to leave.
+    #[inline]
+    pub fn prefetch(&self, index: Index) {
+        self.entries.prefetch(index);
+        self.nodes.prefetch(index);
+        self.keys.links.prefetch(index);
+        self.expiries.prefetch(index);
     }
 
     /// Where tenants are sorted, the key that an entry has or had in its tenant's tree.
@@ -224,7 +255,7 @@ impl Details {
         (tenant.len > 0).then_some(tenant.entries.ends)
     }
 
-    #[inline]
+    #[inline(always)] // A caller then reads only what it ranks by.
     fn holding(&self, slot: Index) -> Option<Holding> {
         let ([best, worst], tenant) = (self.ends_of(slot)?, &self.tenants.slots[slot]);
         Some(Holding {
@@ -247,7 +278,9 @@ impl Details {
 
     #[inline(never)]
     fn rank_fairly(&mut self, slot: Index) {
-        self.fairness.rank(slot, self.holding(slot).as_ref());
+        let holding = self.holding(slot);
+        self.fairness.rank_finish(slot, holding.as_ref());
+        self.fairness.rank_load(slot, holding.as_ref());
     }
 
     /// In place of `rank`, for a change that will be undone before the next pop.
@@ -306,7 +339,8 @@ impl Details {
             .shrink(any(|detail| detail.id == IdKind::Alias));
         self.expiries.shrink(any(|detail| detail.expires));
         self.tenants.shrink();
-        (self.fairness).shrink(|slot| self.tenants.slots.has_page_of(slot));
+        let slots = &self.tenants.slots;
+        (self.fairness).shrink(slots.len(), |slot| slots.has_page_of(slot));
     }
 
     /// `queued` has the index and key of each queued entry with details, in the order of the indexes.
@@ -327,7 +361,6 @@ impl Details {
             let entries = match slot {
                 _ if tenant.len == 0 => Vec::new(),
                 _ if self.is_sorted => tenant.entries.check_invariants(&self.nodes),
-                SLOT_ZERO => those(|detail| detail.slot == SLOT_ZERO).collect(),
                 _ => list::check_invariants(tenant.entries.ends, |it| self.entries[it].links),
             };
             assert!(entries.iter().all(|&it| self.entries[it].slot == slot));
@@ -339,7 +372,8 @@ impl Details {
             attached.extend(entries);
         }
         attached.sort_unstable();
-        assert!(those(|_| true).eq(attached));
+        let kept = those(|_| true).filter(|&it| self.is_kept(self.entries[it].slot));
+        assert!(kept.eq(attached));
 
         if self.is_sorted {
             assert!(queued.iter().all(|&(it, key)| self.key_of(it) == key));

@@ -6,8 +6,9 @@
 
 use super::admission::Candidate;
 use super::details::Details;
-use super::fairness::{Load, Measure};
+use super::fairness::{Measure, load_rank};
 use super::{Outcome, Queue, Reason, Refusal, Victims};
+use crate::index::Rank;
 use crate::memory::{Index, NONE};
 use crate::order::{Content, End};
 
@@ -34,7 +35,7 @@ struct Plan<'a> {
 impl Plan<'_> {
     fn set_aside(&mut self) {
         if let Some(index) = self.not_yet_aside.take() {
-            let slot = self.details.detach(index);
+            let slot = self.details.set_aside(index);
             self.details.rank_load(slot);
         }
     }
@@ -53,8 +54,8 @@ impl Plan<'_> {
     fn put_back(self) {
         let put_back = |details: &mut Details, index| {
             if Some(index) != self.not_yet_aside {
-                details.attach(index, details.key_of(index));
-                details.rank_load(details.entries[index].slot);
+                let slot = details.put_back(index, details.key_of(index));
+                details.rank_load(slot);
             }
         };
         if let Some(index) = self.candidate.predecessor {
@@ -86,23 +87,23 @@ impl Plan<'_> {
     fn make_room_fairly(&mut self, capacity: usize, max_weight: u64) -> Outcome {
         loop {
             let Candidate { tenant, weight, .. } = *self.candidate;
-            let (measure, amount, more) = if self.candidate.queue_len >= capacity {
-                (Measure::Entries, tenant.len as u64, 1)
+            let (measure, amount) = if self.candidate.queue_len >= capacity {
+                (Measure::Entries, tenant.len as u128 + 1)
             } else if weight > max_weight - self.candidate.queue_weight {
-                (Measure::Weight, tenant.weight, weight)
+                (
+                    Measure::Weight,
+                    u128::from(tenant.weight) + u128::from(weight),
+                )
             } else {
                 return Ok(());
             };
             self.set_aside();
             let own = self.own_worse();
-            let own_load = Load {
-                amount,
-                share: (tenant.slot).map_or(1, |slot| self.details.tenants.limits_of(slot).share),
-                worst: own.map_or(self.candidate.key, |worst| self.details.key_of(worst)),
-            };
-            // The ranking has the candidate's tenant too, but lower, since it lacks the candidate.
+            let share = (tenant.slot).map_or(1, |slot| self.details.tenants.limits_of(slot).share);
+            let worst = own.map_or(self.candidate.key, |worst| self.details.key_of(worst));
+            // The ranking has the candidate's tenant too, but with less load, since it lacks the candidate.
             let victim = match fair_victim(self.details, measure) {
-                Some((other, load)) if own_load.cmp_with_more(more, &load).is_lt() => other,
+                Some((other, rank)) if rank.is_below(&load_rank(amount, share, worst)) => other,
                 _ => own.ok_or(Refusal::Full)?,
             };
             self.choose(victim);
@@ -110,11 +111,12 @@ impl Plan<'_> {
     }
 }
 
-/// The worst entry of the tenant with the highest load, and that load.
-fn fair_victim(details: &mut Details, measure: Measure) -> Option<(Index, Load)> {
+/// The worst entry of the tenant with the highest load, and that tenant's rank.
+#[inline]
+fn fair_victim(details: &mut Details, measure: Measure) -> Option<(Index, Rank)> {
     details.measure(measure);
-    let (slot, load) = details.fairness.most_loaded(measure)?;
-    Some((details.ends_of(slot)?[1], load))
+    let (slot, &rank) = details.fairness.most_loaded(measure)?;
+    Some((details.ends_of(slot)?[1], rank))
 }
 
 impl Queue {

@@ -50,13 +50,17 @@ impl Expiries {
         self.timers[index].at
     }
 
-    #[inline]
+    pub fn prefetch(&self, index: Index) {
+        self.timers.prefetch(index);
+    }
+
+    #[inline(always)] // Each kind of push has its own copy.
     pub fn insert(&mut self, index: Index, at: u64) -> Result<(), NoMemory> {
         self.timers.ensure(index)?;
         if at >= self.end_of_list || self.list[0] == NONE {
             self.end_of_list = at;
-            self.timers[index].at = at;
-            list::push_last(&mut self.list, &mut self.timers, index);
+            let links = list::push_last(&mut self.list, &mut self.timers, index);
+            self.timers[index] = Timer { at, links };
         } else {
             let key = Key::new(at, self.next_sequence);
             let record = (self.others).insert_recorded(key, Word::default(), index, Age::Newest)?;
@@ -72,10 +76,14 @@ impl Expiries {
     pub fn remove(&mut self, index: Index) {
         match self.timers[index].links {
             [own, record] if own == index => {
-                self.others.remove(record);
+                // Most leave by expiring, and so from the end.
+                let is_it = |item: &Item| item.record() == Some(record);
+                if self.others.pop_sorted_if(End::Best, is_it).is_none() {
+                    self.others.remove(record);
+                }
                 self.others.release(record);
             }
-            links => list::unlink(&mut self.list, &mut self.timers, links),
+            links => list::unlink(&mut self.list, &mut self.timers, index, links),
         }
     }
 

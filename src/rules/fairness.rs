@@ -3,10 +3,9 @@
 //! A ranking holds the tenants that have entries. It is kept only in a queue that uses it.
 
 use super::terms::Settings;
-use crate::index::{Node, Tree};
+use crate::index::{Rank, Ranking};
 use crate::memory::{Heap, Index, NoMemory, Table};
 use crate::order::Key;
-use std::cmp::Ordering;
 
 /// What a load is made of.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,81 +27,50 @@ pub struct Holding {
 
 impl Holding {
     #[inline]
-    fn load(&self, measure: Measure) -> Load {
+    fn load(&self, measure: Measure) -> Rank {
         let amount = match measure {
             Measure::Entries => self.len,
             Measure::Weight => self.weight,
         };
-        Load {
-            amount,
-            share: self.share,
-            worst: self.worst,
+        load_rank(amount.into(), self.share, self.worst)
+    }
+
+    #[inline]
+    fn finish(&self, start: u128) -> Rank {
+        let finish = start.saturating_add(cost(self.best_weight, self.share.into()));
+        Rank {
+            major: finish.min(Rank::MAX_MAJOR),
+            minor: as_number(self.best),
         }
     }
 }
 
-/// The highest loses its worst entry first.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Load {
-    pub amount: u64,
-    pub share: u32,
-    pub worst: Key,
+#[inline]
+fn as_number(key: Key) -> u128 {
+    u128::from(key.priority()) << 64 | u128::from(key.sequence())
 }
 
-impl Load {
-    /// Compares as if this one had `more` too.
-    #[inline]
-    pub fn cmp_with_more(&self, more: u64, other: &Self) -> Ordering {
-        let own = (u128::from(self.amount) + u128::from(more)) * u128::from(other.share);
-        let others = u128::from(other.amount) * u128::from(self.share);
-        (own, self.worst).cmp(&(others, other.worst))
-    }
-}
-
-impl Ord for Load {
-    #[inline]
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.cmp_with_more(0, other)
+/// The highest load ranks lowest, and among equal loads the worst entry.
+///
+/// Two loads that differ do so by at least `2^-64`, since shares are below `2^32`. So 64 bits after
+/// the point compare them exactly.
+#[inline]
+pub fn load_rank(amount: u128, share: u32, worst: Key) -> Rank {
+    let load = match u64::try_from(amount) {
+        Ok(_) if share == 1 => amount << 64,
+        _ => quotient(amount, share.into()),
+    };
+    Rank {
+        major: Rank::MAX_MAJOR.saturating_sub(load),
+        minor: !as_number(worst),
     }
 }
 
-impl PartialOrd for Load {
-    #[inline]
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-struct Ranking<K: Copy + Default> {
-    tree: Tree,
-    nodes: Table<Node<K>>,
-    is_kept: bool,
-}
-
-impl<K: Copy + Default + Ord> Ranking<K> {
-    fn new(heap: Heap, is_kept: bool) -> Self {
-        Self {
-            tree: Tree::default(),
-            nodes: Table::new(heap),
-            is_kept,
-        }
-    }
-
-    #[inline]
-    fn set(&mut self, slot: Index, key: impl FnOnce() -> Option<K>) {
-        if self.is_kept {
-            self.tree.set(&mut self.nodes, slot, key());
-        }
-    }
-
-    fn check_invariants(&self, keys: impl Iterator<Item = (Index, K)>) {
-        let mut count = 0;
-        for (slot, key) in keys.filter(|_| self.is_kept) {
-            assert!(self.nodes[slot].is_in_tree() && self.nodes[slot].key() == key);
-            count += 1;
-        }
-        assert_eq!(self.tree.check_invariants(&self.nodes).len(), count);
-    }
+/// With 64 bits after the point. Only an amount with a push's weight added can saturate it.
+#[inline(never)]
+fn quotient(amount: u128, share: u128) -> u128 {
+    let fraction = ((amount % share) << 64) / share;
+    (amount / share).saturating_mul(1 << 64) | fraction
 }
 
 /// `weight / share`, with 32 bits after the point.
@@ -123,9 +91,10 @@ pub struct Fairness {
     starts: Table<u128>,
     /// The sum over the tenants that have entries.
     pub active_shares: u64,
-    by_finish: Ranking<(u128, Key)>,
-    /// One for each `Measure`.
-    by_load: [Ranking<Load>; 2],
+    by_finish: Ranking,
+    /// One for each `Measure`, and whether it is kept.
+    by_load: [Ranking; 2],
+    is_measured: [bool; 2],
 }
 
 impl Fairness {
@@ -135,8 +104,9 @@ impl Fairness {
             mark: 0,
             starts: Table::new(heap),
             active_shares: 0,
-            by_finish: Ranking::new(heap, settings.fair_pops),
-            by_load: [(); 2].map(|()| Ranking::new(heap, false)),
+            by_finish: Ranking::new(heap),
+            by_load: [(); 2].map(|()| Ranking::new(heap)),
+            is_measured: [false; 2],
         }
     }
 
@@ -145,24 +115,25 @@ impl Fairness {
         self.settings.fair_pops | self.settings.fair_evicts
     }
 
-    /// Readies a vacant slot for a new tenant.
+    /// Readies a vacant slot for a new tenant, beside so many others.
     #[inline]
-    pub fn prepare(&mut self, slot: Index) -> Result<(), NoMemory> {
+    pub fn prepare(&mut self, slot: Index, others: usize) -> Result<(), NoMemory> {
         if self.settings.fair_pops {
-            self.by_finish.nodes.ensure(slot)?;
+            self.by_finish.make_room(slot, others)?;
             self.starts.ensure(slot)?;
             self.starts[slot] = 0;
         }
         if self.settings.fair_evicts {
-            (self.by_load.iter_mut()).try_for_each(|ranking| ranking.nodes.ensure(slot))?;
+            (self.by_load.iter_mut()).try_for_each(|ranking| ranking.make_room(slot, others))?;
         }
         Ok(())
     }
 
     /// Begins to keep the loads of a measure. If it says so, every tenant must then be ranked anew.
+    #[inline]
     pub fn begin_to_measure(&mut self, measure: Measure) -> bool {
-        let is_kept = &mut self.by_load[measure as usize].is_kept;
-        self.settings.fair_evicts && !std::mem::replace(is_kept, true)
+        let is_measured = &mut self.is_measured[measure as usize];
+        self.settings.fair_evicts && !std::mem::replace(is_measured, true)
     }
 
     pub fn start_of(&self, slot: Index) -> u128 {
@@ -176,70 +147,73 @@ impl Fairness {
         }
     }
 
-    #[inline]
-    fn finish(start: u128, holding: &Holding) -> (u128, Key) {
-        let cost = cost(holding.best_weight, holding.share.into());
-        (start.saturating_add(cost), holding.best)
-    }
-
     /// `None` is a tenant with no entries.
     #[inline]
-    pub fn rank(&mut self, slot: Index, holding: Option<&Holding>) {
-        (self.by_finish).set(slot, || Some(Self::finish(self.starts[slot], holding?)));
-        self.rank_load(slot, holding);
+    pub fn rank_finish(&mut self, slot: Index, holding: Option<&Holding>) {
+        if self.settings.fair_pops {
+            (self.by_finish).set(slot, holding.map(|it| it.finish(self.starts[slot])));
+        }
     }
 
     #[inline]
     pub fn rank_load(&mut self, slot: Index, holding: Option<&Holding>) {
         for measure in [Measure::Entries, Measure::Weight] {
-            self.by_load[measure as usize].set(slot, || Some(holding?.load(measure)));
+            if self.is_measured[measure as usize] {
+                self.by_load[measure as usize].set(slot, holding.map(|it| it.load(measure)));
+            }
         }
     }
 
     /// The tenant whose best entry the next fair pop takes.
     #[inline]
     pub fn next_served(&self) -> Option<Index> {
-        self.by_finish.tree.first()
+        self.by_finish.first().map(|(slot, _)| slot)
     }
 
     /// Charges that tenant for the entry, which has this weight and is still queued.
     #[inline]
-    pub fn serve(&mut self, slot: Index, weight: u64) {
-        let (finish, _) = self.by_finish.nodes[slot].key();
-        let new_start = finish.max(self.mark);
-        let old_start = std::mem::replace(&mut self.starts[slot], new_start);
-        let mark = self.mark.saturating_add(cost(weight, self.active_shares));
-        self.mark = mark.max(old_start).min(new_start);
-    }
-
-    #[inline]
-    pub fn most_loaded(&self, measure: Measure) -> Option<(Index, Load)> {
-        let ranking = &self.by_load[measure as usize];
-        debug_assert!(ranking.is_kept);
-        (ranking.tree.last()).map(|slot| (slot, ranking.nodes[slot].key()))
-    }
-
-    pub fn bytes(&self) -> usize {
-        let loads = self.by_load.iter().map(|ranking| ranking.nodes.bytes());
-        self.starts.bytes() + self.by_finish.nodes.bytes() + loads.sum::<usize>()
-    }
-
-    pub fn shrink(&mut self, has_page_of: impl Fn(Index) -> bool) {
-        self.starts.shrink(|page, _| has_page_of(page.start));
-        (self.by_finish.nodes).shrink(|page, _| has_page_of(page.start));
-        for ranking in &mut self.by_load {
-            ranking.nodes.shrink(|page, _| has_page_of(page.start));
+    pub fn serve(&mut self, weight: u64) {
+        if let Some((slot, finish)) = self.by_finish.first() {
+            let new_start = finish.major.max(self.mark);
+            let old_start = std::mem::replace(&mut self.starts[slot], new_start);
+            let mark = self.mark.saturating_add(cost(weight, self.active_shares));
+            self.mark = mark.max(old_start).min(new_start);
         }
     }
 
+    #[inline]
+    pub fn most_loaded(&self, measure: Measure) -> Option<(Index, &Rank)> {
+        debug_assert!(self.is_measured[measure as usize]);
+        self.by_load[measure as usize].first()
+    }
+
+    pub fn bytes(&self) -> usize {
+        let loads = self.by_load.iter().map(Ranking::bytes);
+        self.starts.bytes() + self.by_finish.bytes() + loads.sum::<usize>()
+    }
+
+    pub fn shrink(&mut self, tenants: usize, has_page_of: impl Fn(Index) -> bool) {
+        self.starts.shrink(|page, _| has_page_of(page.start));
+        for ranking in self.by_load.iter_mut().chain([&mut self.by_finish]) {
+            ranking.shrink(tenants, &has_page_of);
+        }
+    }
+
+    /// `holdings` are in the order of their slots.
     pub fn check_invariants(&self, holdings: &[(Index, Holding)]) {
         let shares = holdings.iter().map(|(_, holding)| u64::from(holding.share));
-        assert_eq!(self.active_shares, shares.sum());
-        let finish = |(slot, holding): &_| (*slot, Self::finish(self.start_of(*slot), holding));
-        self.by_finish.check_invariants(holdings.iter().map(finish));
+        assert_eq!(self.active_shares, shares.sum::<u64>());
+        let check = |ranking: &Ranking, is_kept, rank: &dyn Fn(Index, &Holding) -> Rank| {
+            let ranks = holdings.iter().map(|(slot, it)| (*slot, rank(*slot, it)));
+            assert!(ranks.filter(|_| is_kept).eq(ranking.check_invariants()));
+        };
+        let finish = |slot, holding: &Holding| holding.finish(self.start_of(slot));
+        check(&self.by_finish, self.settings.fair_pops, &finish);
         for measure in [Measure::Entries, Measure::Weight] {
-            let loads = holdings.iter().map(|(slot, it)| (*slot, it.load(measure)));
-            self.by_load[measure as usize].check_invariants(loads);
+            let at = measure as usize;
+            check(&self.by_load[at], self.is_measured[at], &|_, it| {
+                it.load(measure)
+            });
         }
     }
 }

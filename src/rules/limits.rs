@@ -42,9 +42,10 @@ impl Queue {
     pub(super) fn account(&self, tenant: u64) -> Account {
         let (mut slot, mut len, mut weight) = (None, 0, 0);
         if tenant == 0 {
-            let others = &self.books.others;
-            slot = Some(SLOT_ZERO);
-            (len, weight) = (self.len() - others.len, self.weight() - others.weight);
+            (slot, len, weight) = (Some(SLOT_ZERO), self.len(), self.weight());
+            if let Some(details) = &self.books.details {
+                (len, weight) = (len - details.tenants.len, weight - details.tenants.weight);
+            }
         } else if let Some(details) = &self.books.details
             && let Some(known) = details.tenants.find(tenant)
         {
@@ -81,10 +82,17 @@ impl Queue {
         }
     }
 
-    /// Must follow whatever lowers a limit, closes the queue, or adds an entry with details.
+    /// Must follow whatever lowers a limit, closes the queue, or adds weight or an expiry.
+    /// `shut_plain_limits` will do too.
     #[inline]
     pub(super) fn update_plain_limits(&mut self) {
         (self.plain_room, self.plain_full) = self.plain_limits();
+    }
+
+    /// Until the next plain push, which the full rules then judge.
+    #[inline]
+    pub(super) fn shut_plain_limits(&mut self) {
+        (self.plain_room, self.plain_full) = (0, usize::MAX);
     }
 
     pub fn capacity(&self) -> usize {
@@ -182,15 +190,17 @@ impl Queue {
         let is_active = len > 0 && self.settings.sorts_tenants();
         let details = self.use_details()?;
         let slot = details.make_room_for_tenant(known)?;
-        details.tenants.limits.ensure(slot)?;
-        details.tenants.open(tenant, known);
-        details.tenants.limits[slot] = new;
+        details.tenants.make_room_for_limits(slot)?;
+        if known.is_none() {
+            details.tenants.add(tenant);
+        }
+        details.tenants.set_limits(slot, new);
         if is_active {
             details.fairness.active_shares += u64::from(new.share);
             details.fairness.active_shares -= u64::from(old.share);
             details.rank(slot);
         }
-        details.tenants.close(slot);
+        details.tenants.note_if_idle(slot);
 
         self.update_plain_limits();
         let account = self.account(tenant);

@@ -332,11 +332,6 @@ impl Line {
         Some(place)
     }
 
-    pub fn reserve(&mut self, waiters: usize) -> Result<(), NoMemory> {
-        let nodes = waiters.saturating_mul(ROLLS);
-        (self.places).reserve(waiters, || self.nodes.reserve(nodes, || Ok(())))
-    }
-
     pub fn bytes(&self) -> usize {
         self.places.bytes() + self.nodes.bytes()
     }

@@ -48,7 +48,7 @@ pub use views::View;
 use crate::index::random_tag;
 use crate::kernels::Level;
 use crate::memory::{Boxed, Heap, NoMemory};
-use crate::order::{Content, End, Item, Order, Word};
+use crate::order::{End, Item, Order};
 use books::Books;
 use details::Details;
 use fairness::Measure;
@@ -85,7 +85,7 @@ pub struct Queue {
     default_quota: usize,
     default_weight_quota: u64,
     manual_time: u64,
-    waiters: usize,
+    waiters: u32,
     /// How many pushes have joined the line.
     arrivals: u64,
     heap: Heap,
@@ -201,10 +201,6 @@ impl Queue {
         self.books.entry(&self.order, item)
     }
 
-    pub fn key_of(&self, id: Id) -> Option<u64> {
-        self.books.key_of(self.books.find(&self.order, id)?)
-    }
-
     pub fn expires_of(&self, id: Id) -> Option<u64> {
         self.books.expiry_of(self.books.find(&self.order, id)?)
     }
@@ -219,14 +215,6 @@ impl Queue {
         mut emit: impl FnMut(usize, Entry),
     ) -> usize {
         self.list_rows(after, max, |at, row| emit(at, self.entry(row.item())))
-    }
-
-    /// Visits the queued payloads in any order.
-    pub fn for_each_payload(&self, mut visit: impl FnMut(Word)) {
-        self.order.for_each(|item| match item.content() {
-            Content::Plain(payload) => visit(payload),
-            Content::Recorded(index) => visit(self.order.record(index).word()),
-        });
     }
 
     pub fn best_sequence(&mut self) -> Option<u64> {

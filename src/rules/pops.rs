@@ -4,7 +4,7 @@ use super::{Entry, Outcome, PopRequest, Queue, Refusal, Victims};
 use crate::order::{Content, End};
 
 /// So few details are not worth fetching ahead.
-const DETAILS_IN_CACHE: usize = 512;
+const DETAILS_IN_CACHE: u32 = 2048;
 
 /// Which entry is next.
 #[derive(Clone, Copy)]
@@ -30,7 +30,7 @@ impl Queue {
         };
         for item in self.order.sorted_items(end) {
             if let Content::Recorded(index) = item.content() {
-                details.entries.prefetch(index);
+                details.prefetch(index);
             }
         }
     }
@@ -102,11 +102,11 @@ impl Queue {
     fn take_in_turn(&mut self, max_weight: u64) -> Outcome<Entry> {
         let details = self.books.details.as_deref_mut().ok_or(Refusal::Empty)?;
         let index = details.next_served().ok_or(Refusal::Empty)?;
-        let detail = details.entries[index];
-        if detail.weight > max_weight {
+        let weight = details.entries[index].weight;
+        if weight > max_weight {
             return Err(Refusal::TooHeavy);
         }
-        details.fairness.serve(detail.slot, detail.weight);
+        details.fairness.serve(weight);
         self.order.remove(index);
         Ok(self.hand_back(index))
     }

@@ -92,10 +92,9 @@ impl Queue {
     }
 
     /// For a record that the order has retired, and that the caller is given at once.
-    #[inline]
+    #[inline(never)]
     pub(super) fn hand_back(&mut self, index: Index) -> Entry {
-        self.books.leave(&self.order, index, None);
-        self.books.release(&mut self.order, index)
+        self.books.take(&mut self.order, index, None)
     }
 
     #[inline]
@@ -117,14 +116,20 @@ impl Queue {
         self.drop_retired(index, reason, victims);
     }
 
+    /// For a retired record that nobody wants. Gives its weight.
     #[inline(never)]
+    fn discard(&mut self, index: Index, reason: Reason) -> u64 {
+        self.books.take(&mut self.order, index, Some(reason)).weight
+    }
+
+    #[inline]
     pub(super) fn drop_retired(&mut self, index: Index, reason: Reason, victims: &mut Victims) {
         self.count_leaving(reason, 1);
-        self.books.leave(&self.order, index, Some(reason));
         if !victims.wanted {
-            self.books.release(&mut self.order, index);
+            self.discard(index, reason);
             return;
         }
+        self.books.leave(&self.order, index, reason);
         self.order.set_link(index, NONE);
         match victims.first {
             NONE => victims.first = index,
@@ -146,20 +151,20 @@ impl Queue {
         self.count_leaving(reason, 1);
         let weight = match item.content() {
             Content::Plain(_) => 1,
-            Content::Recorded(index) => self.books.leave(&self.order, index, Some(reason)),
+            Content::Recorded(index) if !victims.wanted => return self.discard(index, reason),
+            Content::Recorded(index) => self.books.leave(&self.order, index, reason),
         };
         self.add_to_pile(item, reason, victims);
         weight
     }
 
-    /// For an item that has left the order and the books, and has been counted.
+    /// For an item that has left the order and the books, and has been counted. If nobody wants it,
+    /// it must be plain.
     #[inline]
     pub(super) fn add_to_pile(&mut self, item: Item, reason: Reason, victims: &mut Victims) {
         if victims.wanted {
             victims.reason = reason;
             victims.pile.push(&mut self.order, item);
-        } else {
-            self.release(item);
         }
     }
 
@@ -221,7 +226,7 @@ impl Queue {
         if has_records {
             victims.pile.for_each(&self.order, |item| {
                 if let Content::Recorded(index) = item.content() {
-                    self.books.leave(&self.order, index, Some(Reason::Removed));
+                    self.books.leave(&self.order, index, Reason::Removed);
                 }
             });
         }

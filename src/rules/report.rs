@@ -91,22 +91,18 @@ impl Queue {
         let (room, full) = self.plain_limits();
         assert!(self.plain_room <= room && [full, usize::MAX].contains(&self.plain_full));
 
-        let (mut weight, mut others, mut expiring, mut detailed) = (0, (0, 0), 0, Vec::new());
+        let (mut weight, mut expiring, mut detailed) = (0, 0, Vec::new());
         self.order.for_each(|item| {
             let entry = books.entry(&self.order, item);
             assert!(entry.sequence < self.next_sequence);
             weight += entry.weight;
-            if entry.tenant != 0 {
-                others = (others.0 + 1, others.1 + entry.weight);
-            }
             if let Content::Recorded(index) = item.content() {
                 assert!(entry.id == 0 || books.find(&self.order, entry.id) == Some(index));
-                expiring += usize::from(books.expiry_of(index).is_some());
+                expiring += u32::from(books.expiry_of(index).is_some());
                 detailed.extend(books.detail(index).map(|_| (index, item.key())));
             }
         });
         assert_eq!((weight, expiring), (self.weight(), books.expiring));
-        assert_eq!(others, (books.others.len, books.others.weight));
         assert!(!self.settings.sorts_tenants() || detailed.len() == self.len());
 
         let mut complications = 0;
@@ -119,7 +115,7 @@ impl Queue {
             .line
             .as_ref()
             .map_or((0, 0), |it| it.check_invariants());
-        assert_eq!(waiters, self.waiters);
-        assert_eq!(complications + naming_ids, books.complications);
+        assert_eq!(waiters, self.waiters());
+        assert_eq!(complications + naming_ids, books.complications as usize);
     }
 }

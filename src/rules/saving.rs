@@ -1,6 +1,7 @@
 //! Exact copies of a queue, for clones and pickles. What is restored may come from anywhere, so it is
 //! checked for all that the rules rely on.
 
+use super::admission::NO_TOKEN;
 use super::books::own_id;
 use super::details::IdKind;
 use super::tenants::{OwnLimits, Tally};
@@ -9,7 +10,7 @@ use super::{
 };
 use crate::kernels::Level;
 use crate::memory::Heap;
-use crate::order::{Content, Key};
+use crate::order::Key;
 
 /// No queue lives long enough to count or number this far, and one that starts here cannot overflow.
 const MAX_COUNT: u64 = 3 << 61;
@@ -40,7 +41,7 @@ pub struct SavedQueue {
 pub struct SavedTenant {
     /// Its number.
     pub tenant: u64,
-    /// A restore ignores `len` and `weight`.
+    /// A restore ignores `weight`, and asks of `len` only whether it is 0.
     pub stats: TenantStats,
     /// Where its fair pops have got to.
     pub start: u128,
@@ -86,21 +87,6 @@ impl Queue {
                 start: place.map_or(0, |(details, slot)| details.fairness.start_of(slot)),
             }
         })
-    }
-
-    /// Best first.
-    pub fn for_each_saved(&self, mut visit: impl FnMut(SavedEntry)) {
-        self.order.list(None, usize::MAX, |_, item| {
-            let (key, expires) = match item.content() {
-                Content::Plain(_) => (None, None),
-                Content::Recorded(index) => (self.books.key_of(index), self.books.expiry_of(index)),
-            };
-            visit(SavedEntry {
-                entry: self.books.entry(&self.order, item),
-                key,
-                expires: expires.unwrap_or(0),
-            });
-        });
     }
 
     /// Makes an empty queue, for `restore_tenant` and then `restore_entry` to fill.
@@ -188,15 +174,19 @@ impl Queue {
         let known = self.account(tenant).slot;
         let details = self.use_details()?;
         let slot = details.make_room_for_tenant(known)?;
-        details.tenants.limits.ensure(slot)?;
+        details.tenants.make_room_for_limits(slot)?;
         details.tenants.expired.ensure(slot)?;
-        details.tenants.open(tenant, known);
-        details.tenants.limits[slot] = limits;
+        if known.is_none() {
+            details.tenants.add(tenant);
+        }
+        details.tenants.set_limits(slot, limits);
         details.tenants.expired[slot] = stats.expired;
         details.tenants.slots[slot].tally = tally;
         details.fairness.raise_start(slot, saved.start);
-        // Its entries are still to come, so it must not be forgotten for being idle.
-        details.tenants.close_and_keep(slot);
+        // One whose entries are still to come must not be forgotten.
+        if stats.len == 0 {
+            details.tenants.note_if_idle(slot);
+        }
         self.update_plain_limits();
         Ok(())
     }
@@ -230,7 +220,7 @@ impl Queue {
                 id = IdKind::Alias;
             }
         }
-        if let (Some(index), Some(slot)) = self.insert(&request, &candidate, (id, tag))? {
+        if let (Some(index), Some(slot)) = self.insert(NO_TOKEN, &request, &candidate, (id, tag))? {
             let details = self.books.details_mut();
             if id == IdKind::Alias {
                 details.aliases.insert(index, entry.id);

@@ -1,15 +1,18 @@
 //! The known tenants, with their limits and counters.
 //!
 //! A tenant is named outside by its number, and inside by its slot. Tenant 0 has slot 0, and is
-//! neither hashed nor ever forgotten. Whatever may end or begin a tenant's idleness comes between
-//! `open` and `close`, which keep the list of the idle.
+//! neither hashed nor ever forgotten.
+//!
+//! Each idle tenant is on a roster of those that may be forgotten. It stays there when it gets an
+//! entry, so a tenant that is idle between any two entries costs nothing. A newcomer to a full roster
+//! takes the next place, going round, of a tenant that is no longer idle or may be forgotten.
 
-use crate::index::list::{self, Linked, Links};
 use crate::index::{Chained, HashIndex, Link, Tree};
 use crate::memory::{Heap, Index, NoMemory, Slab, Slot, Table};
 
-/// Beyond this many idle tenants, the one that has been idle longest is forgotten.
-const MAX_IDLE: usize = 2048;
+/// While no more are idle, none is forgotten.
+const IDLE_KEPT: usize = 1024;
+const ROSTER: Index = 2048;
 
 pub const SLOT_ZERO: Index = 0;
 
@@ -44,7 +47,7 @@ impl Default for OwnLimits {
     }
 }
 
-/// Slot 0's `len` and `weight` cover only entries with details, and its tally is not read.
+/// Slot 0's tally is not read, and the rest only where tenants are sorted.
 #[derive(Clone, Copy, Default)]
 pub struct Tenant {
     link: Link,
@@ -53,9 +56,10 @@ pub struct Tenant {
     pub tally: Tally,
     /// `VACANT` in a vacant slot.
     pub len: u32,
-    /// Its entries: a tree where tenants are sorted, and else a list between the same ends. An idle
-    /// tenant has none, so there the ends are its links in the list of the idle.
+    /// Its entries: a tree where tenants are sorted, and else a list between the same ends.
     pub entries: Tree,
+    has_limits: bool,
+    is_on_roster: bool,
 }
 
 const VACANT: u32 = u32::MAX;
@@ -64,6 +68,12 @@ impl Tenant {
     #[inline]
     pub fn number(&self) -> u64 {
         self.link.key
+    }
+
+    /// Not for slot 0.
+    #[inline]
+    fn is_idle(&self) -> bool {
+        (self.len == 0) & !self.has_limits
     }
 }
 
@@ -87,20 +97,20 @@ impl Chained for Tenant {
     }
 }
 
-impl Linked for Tenant {
-    fn links(&mut self) -> &mut Links {
-        &mut self.entries.ends
-    }
-}
-
 pub struct Tenants {
     pub slots: Slab<Tenant>,
     by_number: HashIndex,
     /// These two have pages only where a tenant has had a limit, or an entry that expires.
-    pub limits: Table<OwnLimits>,
+    limits: Table<OwnLimits>,
     pub expired: Table<u64>,
-    idle: Links,
-    idle_count: usize,
+    /// What all but tenant 0 hold.
+    pub len: usize,
+    pub weight: u64,
+    idle: usize,
+    roster: Table<Index>,
+    roster_len: Index,
+    /// The place in the roster that was last given.
+    last_given: Index,
 }
 
 impl Tenants {
@@ -113,8 +123,12 @@ impl Tenants {
             by_number: HashIndex::new(heap),
             limits: Table::new(heap),
             expired: Table::new(heap),
-            idle: list::EMPTY,
-            idle_count: 0,
+            len: 0,
+            weight: 0,
+            idle: 0,
+            roster: Table::new(heap),
+            roster_len: 0,
+            last_given: ROSTER - 1,
         })
     }
 
@@ -131,60 +145,104 @@ impl Tenants {
         self.limits.get(slot).unwrap_or(&OwnLimits::NONE)
     }
 
-    #[inline]
-    fn is_idle(&self, slot: Index) -> bool {
-        self.slots[slot].len == 0 && slot != SLOT_ZERO && *self.limits_of(slot) == OwnLimits::NONE
-    }
-
-    /// Takes the memory for one more tenant, and gives the slot that `open` will put it in.
+    /// Takes the memory for one more tenant, and gives the slot that `add` will put it in.
     #[inline]
     pub fn make_room(&mut self) -> Result<Index, NoMemory> {
         self.by_number.make_room(&mut self.slots)?;
+        let others = self.by_number.len() as Index;
+        self.roster.ensure(others.min(ROSTER - 1))?;
         self.slots.next_index()
     }
 
-    /// `known` is what `find` gave. If that is `None`, `make_room` must have come just before.
-    #[inline]
-    pub fn open(&mut self, number: u64, known: Option<Index>) -> Index {
-        let Some(slot) = known else {
-            let (slot, tenant) = self.slots.occupy();
-            *tenant = Tenant::default();
-            self.by_number.insert(slot, &mut tenant.link, number);
-            return slot;
-        };
-        if self.is_idle(slot) {
-            self.end_idleness(slot);
-        }
+    /// `make_room` must come just before. If the tenant stays idle, `note_if_idle` must follow.
+    pub fn add(&mut self, number: u64) -> Index {
+        let (slot, tenant) = self.slots.occupy();
+        *tenant = Tenant::default();
+        self.by_number.insert(slot, &mut tenant.link, number);
+        self.idle += 1;
         slot
     }
 
     #[inline]
-    fn end_idleness(&mut self, slot: Index) {
-        let links = std::mem::take(&mut self.slots[slot].entries).ends;
-        list::unlink(&mut self.idle, &mut self.slots, links);
-        self.idle_count -= 1;
+    pub fn add_entry(&mut self, slot: Index, weight: u64) -> &mut Tenant {
+        let tenant = &mut self.slots[slot];
+        if slot != SLOT_ZERO {
+            self.idle -= usize::from(tenant.is_idle());
+            self.len += 1;
+            self.weight = self.weight.wrapping_add(weight);
+        }
+        tenant.len += 1;
+        tenant.weight = tenant.weight.wrapping_add(weight);
+        tenant
     }
 
+    /// Unless the entry is put back, `note_if_idle` must follow.
     #[inline]
-    pub fn close(&mut self, slot: Index) {
-        self.close_and_keep(slot);
-        while self.idle_count > MAX_IDLE {
-            self.forget_longest_idle();
+    pub fn remove_entry(&mut self, slot: Index, weight: u64) -> &mut Tenant {
+        let tenant = &mut self.slots[slot];
+        tenant.len -= 1;
+        tenant.weight = tenant.weight.wrapping_sub(weight);
+        if slot != SLOT_ZERO {
+            self.idle += usize::from(tenant.is_idle());
+            self.len -= 1;
+            self.weight = self.weight.wrapping_sub(weight);
+        }
+        tenant
+    }
+
+    pub fn make_room_for_limits(&mut self, slot: Index) -> Result<(), NoMemory> {
+        self.limits.ensure(slot)
+    }
+
+    /// `make_room_for_limits` must come first, and `note_if_idle` must follow.
+    pub fn set_limits(&mut self, slot: Index, limits: OwnLimits) {
+        self.limits[slot] = limits;
+        if slot != SLOT_ZERO {
+            let tenant = &mut self.slots[slot];
+            self.idle -= usize::from(tenant.is_idle());
+            tenant.has_limits = limits != OwnLimits::NONE;
+            self.idle += usize::from(tenant.is_idle());
         }
     }
 
-    /// As `close`, but it forgets nobody.
+    /// It may forget another tenant.
     #[inline]
-    pub fn close_and_keep(&mut self, slot: Index) {
-        if self.is_idle(slot) {
-            list::push_last(&mut self.idle, &mut self.slots, slot);
-            self.idle_count += 1;
+    pub fn note_if_idle(&mut self, slot: Index) {
+        let tenant = &self.slots[slot];
+        // One branch, which a tenant that is often idle does not take.
+        if (tenant.len | u32::from(tenant.has_limits | tenant.is_on_roster)) == 0 {
+            self.put_on_roster(slot);
         }
     }
 
-    fn forget_longest_idle(&mut self) {
-        let slot = self.idle[0];
-        self.end_idleness(slot);
+    #[inline(never)]
+    fn put_on_roster(&mut self, slot: Index) {
+        if slot == SLOT_ZERO {
+            return;
+        }
+        self.slots[slot].is_on_roster = true;
+        if self.roster_len < ROSTER {
+            self.roster[self.roster_len] = slot;
+            self.roster_len += 1;
+            return;
+        }
+        loop {
+            self.last_given = (self.last_given + 1) % ROSTER;
+            let holder = self.roster[self.last_given];
+            let tenant = &mut self.slots[holder];
+            if !tenant.is_idle() {
+                tenant.is_on_roster = false;
+                break;
+            } else if self.idle > IDLE_KEPT {
+                self.forget(holder);
+                break;
+            }
+        }
+        self.roster[self.last_given] = slot;
+    }
+
+    fn forget(&mut self, slot: Index) {
+        self.idle -= 1;
         self.by_number.remove(&mut self.slots, slot);
         self.slots.remove(slot);
         if let Some(expired) = self.expired.get_mut(slot) {
@@ -193,16 +251,24 @@ impl Tenants {
     }
 
     pub fn bytes(&self) -> usize {
-        self.slots.bytes() + self.by_number.bytes() + self.limits.bytes() + self.expired.bytes()
+        let columns = self.limits.bytes() + self.expired.bytes();
+        self.slots.bytes() + self.by_number.bytes() + self.roster.bytes() + columns
     }
 
     /// Forgets the idle.
     pub fn shrink(&mut self) {
-        while self.idle_count > 0 {
-            self.forget_longest_idle();
+        for slot in 1..self.slots.end() {
+            if let Some(tenant) = self.slots.get_mut(slot) {
+                tenant.is_on_roster = false;
+                if tenant.is_idle() {
+                    self.forget(slot);
+                }
+            }
         }
+        self.roster_len = 0;
         self.by_number.shrink(&mut self.slots);
         self.slots.shrink();
+        (self.roster).shrink(|page, _| (page.start as usize) < self.by_number.len());
         (self.limits).shrink(|_, page| page.iter().any(|&limits| limits != OwnLimits::NONE));
         (self.expired).shrink(|page, _| self.slots.has_page_of(page.start));
     }
@@ -210,16 +276,17 @@ impl Tenants {
     pub fn check_invariants(&self) {
         self.by_number.check_invariants(&self.slots);
         assert_eq!(self.by_number.len() + 1, self.slots.len());
-        let idle = list::check_invariants(self.idle, |slot| self.slots[slot].entries.ends);
-        assert!(idle.iter().all(|&slot| self.is_idle(slot)));
-        assert!(idle.len() == self.idle_count && idle.len() <= MAX_IDLE);
-        let slots = self.slots.filled();
-        assert_eq!(
-            slots.filter(|&(slot, _)| self.is_idle(slot)).count(),
-            idle.len()
-        );
-        for (slot, tenant) in self.slots.filled() {
+        let (mut idle, mut on_roster, mut held) = (0, 0, (0, 0));
+        for (slot, tenant) in self.slots.filled().filter(|&(slot, _)| slot != SLOT_ZERO) {
             assert_eq!(self.find(tenant.number()), Some(slot));
+            assert_eq!(tenant.has_limits, *self.limits_of(slot) != OwnLimits::NONE);
+            assert!(tenant.is_on_roster || !tenant.is_idle());
+            idle += usize::from(tenant.is_idle());
+            on_roster += Index::from(tenant.is_on_roster);
+            held = (held.0 + tenant.len as usize, held.1 + tenant.weight);
         }
+        assert_eq!((idle, on_roster), (self.idle, self.roster_len));
+        assert_eq!(held, (self.len, self.weight));
+        assert!((0..on_roster).all(|place| self.slots[self.roster[place]].is_on_roster));
     }
 }

@@ -1,6 +1,7 @@
 //! The line and exact copies, under random calls. The other rules are held against a model in `tests/`.
 
 use super::*;
+use crate::order::Word;
 use fastrand::Rng;
 
 fn random_queue(dice: &mut Rng) -> Queue {
@@ -189,10 +190,25 @@ fn the_first_in_line_watches_for_the_next_expiry() {
     assert_eq!(queue.retry(first, victims), Err(Refusal::InvalidArgument));
 }
 
+fn saved_entries(queue: &Queue) -> Vec<SavedEntry> {
+    let mut saved = Vec::new();
+    queue.list_rows(None, usize::MAX, |_, row| {
+        let view = queue.view(row);
+        let (key, expires) = queue.key_and_expiry(&view);
+        let (entry, expires) = (view.entry, expires.unwrap_or(0));
+        saved.push(SavedEntry {
+            entry,
+            key,
+            expires,
+        });
+    });
+    saved
+}
+
 fn copy_of(queue: &Queue) -> Queue {
     let mut copy = Queue::restore(Heap::SYSTEM, queue.level(), &queue.save()).unwrap();
     (queue.saved_tenants()).for_each(|tenant| copy.restore_tenant(&tenant).unwrap());
-    queue.for_each_saved(|entry| copy.restore_entry(&entry).unwrap());
+    (saved_entries(queue).iter()).for_each(|entry| copy.restore_entry(entry).unwrap());
     copy
 }
 
@@ -234,31 +250,30 @@ fn a_restore_refuses_what_no_queue_could_have_held() {
     let mut saved = queue.save();
     (saved.stats.admitted, saved.next_sequence) = (5, 5);
     let mut copy = Queue::restore(Heap::SYSTEM, queue.level(), &saved).unwrap();
-    queue.for_each_saved(|first| {
-        copy.restore_entry(&first).unwrap();
-        let mut restore = |sequence, id, key, weight| {
-            let entry = Entry {
-                sequence,
-                id,
-                weight,
-                ..first.entry
-            };
-            copy.restore_entry(&SavedEntry {
-                entry,
-                key,
-                ..first
-            })
+    let first = saved_entries(&queue)[0];
+    copy.restore_entry(&first).unwrap();
+    let mut restore = |sequence, id, key, weight| {
+        let entry = Entry {
+            sequence,
+            id,
+            weight,
+            ..first.entry
         };
-        assert_eq!(restore(0, 0, None, 1), Err(Refusal::Duplicate));
-        assert_eq!(restore(1, first.entry.id, None, 1), Err(Refusal::Duplicate));
-        assert_eq!(restore(1, 9, Some(7), 1), Err(Refusal::Duplicate));
-        assert_eq!(restore(5, 0, None, 1), Err(Refusal::InvalidArgument));
-        assert_eq!(restore(1, 0, Some(8), 1), Err(Refusal::InvalidArgument));
-        assert_eq!(restore(1, 0, None, 0), Err(Refusal::InvalidArgument));
-        assert_eq!(restore(1, 0, None, u64::MAX), Err(Refusal::InvalidArgument));
-        assert_eq!(restore(1, u64::MAX, None, 1), Ok(()));
-        assert_eq!(restore(2, 0, None, 1), Err(Refusal::InvalidArgument));
-    });
+        copy.restore_entry(&SavedEntry {
+            entry,
+            key,
+            ..first
+        })
+    };
+    assert_eq!(restore(0, 0, None, 1), Err(Refusal::Duplicate));
+    assert_eq!(restore(1, first.entry.id, None, 1), Err(Refusal::Duplicate));
+    assert_eq!(restore(1, 9, Some(7), 1), Err(Refusal::Duplicate));
+    assert_eq!(restore(5, 0, None, 1), Err(Refusal::InvalidArgument));
+    assert_eq!(restore(1, 0, Some(8), 1), Err(Refusal::InvalidArgument));
+    assert_eq!(restore(1, 0, None, 0), Err(Refusal::InvalidArgument));
+    assert_eq!(restore(1, 0, None, u64::MAX), Err(Refusal::InvalidArgument));
+    assert_eq!(restore(1, u64::MAX, None, 1), Ok(()));
+    assert_eq!(restore(2, 0, None, 1), Err(Refusal::InvalidArgument));
     copy.check_invariants();
     assert!(copy.get(u64::MAX).is_ok() && copy.stats().memory_bytes < 16_384);
     saved.stats.evicted = 6;

@@ -5,14 +5,14 @@
 //! 2. After each call that changes the queue, wake every waiter that `next_turn` names, or retry for it.
 //! 3. `retry` until it gives anything but `Timeout`, or give up with `leave_line`.
 
-use super::admission::Candidate;
+use super::admission::{Candidate, NO_TOKEN};
 use super::eviction::Evictions;
 use super::line::{Line, Need, Ticket};
 use super::{Admitted, Obstacle, Outcome, Predecessor, Probe, Queue, Refusal, Request, Victims};
 use crate::memory::{Boxed, Index, NoMemory};
 use crate::order::{Key, Word};
 
-fn names_an_id(predecessor: Predecessor) -> usize {
+fn names_an_id(predecessor: Predecessor) -> u32 {
     matches!(predecessor, Predecessor::Id(_)).into()
 }
 
@@ -79,7 +79,7 @@ impl Queue {
     }
 
     pub fn waiters(&self) -> usize {
-        self.waiters
+        self.waiters as usize
     }
 
     fn line(&self) -> &Line {
@@ -139,7 +139,7 @@ impl Queue {
                 return Err(Refusal::Timeout);
             }
         }
-        self.admit(request, candidate, Evictions::NONE, victims)
+        self.admit(NO_TOKEN, request, candidate, Evictions::NONE, victims)
     }
 
     /// The earliest head of a lane that no quota keeps out, and whether a try would end its wait.
@@ -302,16 +302,6 @@ impl Queue {
         {
             (self.line_mut()).set_predecessor(place, Predecessor::Key(key));
         }
-    }
-
-    /// Until a trim, so many can wait at once with no more memory. A failure keeps none.
-    pub fn reserve_line(&mut self, waiters: usize) -> Outcome {
-        let had_line = self.books.line.is_some();
-        let outcome = self.use_line()?.reserve(waiters);
-        if outcome.is_err() && !had_line {
-            self.books.line = None;
-        }
-        Ok(outcome?)
     }
 
     /// Empties the line and counts nothing: for a forked child, in which the waiters do not exist.
