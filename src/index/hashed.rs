@@ -80,6 +80,11 @@ impl HashIndex {
         std::hint::select_unpredictable(chain < self.chains, chain, chain & (mask >> 1))
     }
 
+    #[inline]
+    pub fn prefetch(&self, key: u64) {
+        self.heads.prefetch(self.chain_for(key));
+    }
+
     /// If several members have the key, it gives any of them.
     #[inline]
     pub fn find<T: Chained>(

@@ -32,6 +32,10 @@ impl<K: Copy> Node<K> {
         self.key
     }
 
+    pub fn parent(&self) -> Index {
+        self.parent
+    }
+
     pub fn is_in_tree(&self) -> bool {
         self.color != Color::None
     }

@@ -71,11 +71,12 @@ impl<T> Pool<T> {
         }
     }
 
-    /// Small pools grow by half, to call the allocator seldom. Large ones grow by whole huge pages,
-    /// about 3% at a time, to leave little unused.
+    /// Small pools grow by half, to call the allocator seldom, or by an eighth if their nodes are large.
+    /// Large pools grow by whole huge pages, about 3% at a time, to leave little unused.
     #[cold]
     fn grow(&mut self, at_least: usize) -> Result<(), NoMemory> {
         let step = match self.bytes / HUGE_PAGE {
+            0 if size_of::<T>() >= 4096 => Self::size_for(self.capacity as usize / 8)?,
             0 => Self::size_for(self.capacity as usize / 2)?,
             pages => (pages / 32).clamp(1, 512) * HUGE_PAGE,
         };

@@ -193,6 +193,11 @@ impl Order {
         (record.key(), record.location())
     }
 
+    #[inline]
+    pub fn prefetch_record(&self, index: Index) {
+        self.records.prefetch(index);
+    }
+
     /// Any index will do.
     #[inline(always)]
     pub fn queued(&self, index: Index) -> Option<&Record> {

@@ -10,12 +10,8 @@ use super::{
     Admitted, Id, MAX_SEQUENCE, Move, Outcome, Predecessor, Queue, Reason, Refusal, Replace,
     Request, Sequence, Victims,
 };
-use crate::kernels::{Simd, dispatch};
 use crate::memory::{Index, NoMemory};
-use crate::order::{Age, End, Key, Word};
-
-/// For callers that are not compiled for a vector level.
-pub const NO_TOKEN: Option<fearless_simd::Fallback> = None;
+use crate::order::{Age, End, Key};
 
 /// A push that only quota or room can still refuse, and what would be queued beside it.
 #[derive(Clone, Copy)]
@@ -142,63 +138,45 @@ impl Queue {
             && candidate.weight <= self.max_weight - candidate.queue_weight
     }
 
-    /// The common kinds of push are each compiled on their own, with what they lack as constants.
-    #[inline]
+    #[inline(never)]
     pub fn push(&mut self, request: &Request, victims: &mut Victims) -> Outcome<Admitted> {
-        let simple = |request: &Request| Request {
+        self.push_inline(request, victims)
+    }
+
+    /// `push`, for the one caller in each interface that has just built the request. The common kinds
+    /// of push are each compiled on their own, with what they lack as constants.
+    #[inline(always)]
+    pub fn push_inline(&mut self, request: &Request, victims: &mut Victims) -> Outcome<Admitted> {
+        let simple = Request {
+            expires: 0,
             sequence: Sequence::Next,
             predecessor: Predecessor::None,
             replace: Replace::Never,
             ..*request
         };
-        let is_tenant_zeros = request.tenant == 0 && request.expires == 0;
-        match (request.sequence, request.predecessor, request.replace) {
-            (Sequence::Next, Predecessor::None, Replace::Never) if request.expires == 0 => self
-                .push_as(request, victims, |it| Request {
-                    expires: 0,
-                    ..simple(it)
-                }),
-            (Sequence::Next, Predecessor::None, Replace::Never) => {
-                self.push_as(request, victims, simple)
+        let Request { tenant, expires, predecessor, replace, .. } = *request;
+        match (request.sequence, predecessor, replace) {
+            (Sequence::Next, Predecessor::None, Replace::Never) => match expires {
+                0 => self.judge_and_admit(&simple, victims),
+                _ => self.judge_and_admit(&Request { expires, ..simple }, victims),
+            },
+            (Sequence::Next, Predecessor::Key(key), _) if tenant | expires == 0 => {
+                let keyed = Request { tenant: 0, predecessor: Predecessor::Key(key), replace, ..simple };
+                self.judge_and_admit(&keyed, victims)
             }
-            (Sequence::Next, Predecessor::Key(key), replace) if is_tenant_zeros => {
-                self.push_as(request, victims, move |it| Request {
-                    tenant: 0,
-                    expires: 0,
-                    predecessor: Predecessor::Key(key),
-                    replace,
-                    ..simple(it)
-                })
-            }
-            _ => self.push_in_general(request, victims),
+            _ => self.push_of_any_kind(*request, victims),
         }
     }
 
-    /// `restate` gives the same request again.
-    #[inline]
-    fn push_as(
-        &mut self,
-        request: &Request,
-        victims: &mut Victims,
-        restate: impl Fn(&Request) -> Request,
-    ) -> Outcome<Admitted> {
-        dispatch!(self.level(), simd => self.judge_and_admit(Some(simd), &restate(request), victims))
-    }
-
     #[inline(never)]
-    fn push_in_general(&mut self, request: &Request, victims: &mut Victims) -> Outcome<Admitted> {
-        self.judge_and_admit(NO_TOKEN, request, victims)
+    fn push_of_any_kind(&mut self, request: Request, victims: &mut Victims) -> Outcome<Admitted> {
+        self.judge_and_admit(&request, victims)
     }
 
     #[inline(always)] // As `examine`.
-    fn judge_and_admit(
-        &mut self,
-        simd: Option<impl Simd>,
-        request: &Request,
-        victims: &mut Victims,
-    ) -> Outcome<Admitted> {
+    fn judge_and_admit(&mut self, request: &Request, victims: &mut Victims) -> Outcome<Admitted> {
         let (candidate, evictions) = self.judge(request, victims)?;
-        self.admit(simd, request, candidate, evictions, victims)
+        self.admit(request, candidate, evictions, victims)
     }
 
     /// A push that stops just short of admission, for callers whose payloads are costly to make. It
@@ -246,7 +224,6 @@ impl Queue {
     #[inline(always)] // As `examine`.
     pub(super) fn admit(
         &mut self,
-        simd: Option<impl Simd>,
         request: &Request,
         mut candidate: Candidate,
         evictions: Evictions,
@@ -257,7 +234,7 @@ impl Queue {
             true => IdKind::Own,
             false => IdKind::None,
         };
-        let (index, slot) = self.insert(simd, request, &candidate, (id_kind, tag))?;
+        let (index, slot) = self.insert(request, &candidate, (id_kind, tag))?;
         self.next_tag = tag.wrapping_add(1);
         if let Some(slot) = slot.filter(|&slot| slot != SLOT_ZERO) {
             self.books.details_mut().tenants.slots[slot].tally.admitted += 1;
@@ -300,12 +277,12 @@ impl Queue {
     #[inline(always)] // As `examine`.
     pub(super) fn insert(
         &mut self,
-        simd: Option<impl Simd>,
         request: &Request,
         candidate: &Candidate,
         (id, tag): (IdKind, u32),
     ) -> Result<(Option<Index>, Option<Index>), NoMemory> {
         let (key, payload, known) = (candidate.key, request.payload, candidate.tenant.slot);
+        let age = self.age_of(key);
         let has_details =
             request.has_details() || self.settings.sorts_tenants() || id == IdKind::Alias;
         let mut places = (None, None);
@@ -314,7 +291,11 @@ impl Queue {
             if has_details {
                 self.use_details()?.prepare(index, request, known)?;
             }
-            if let Err(failure) = self.insert_record(simd, candidate, payload, tag) {
+            let inserted = match candidate.predecessor {
+                Some(old) => self.order.replace(old, key, payload, tag, age),
+                None => self.order.insert_recorded(key, payload, tag, age),
+            };
+            if let Err(failure) = inserted {
                 if request.expires != 0 {
                     self.books.details_mut().expiries.remove(index);
                 }
@@ -325,36 +306,12 @@ impl Queue {
                 places.1 = Some(self.books.join((index, key), request, known, id));
             }
         } else if let Some(old) = candidate.predecessor {
-            (self.order).replace_with_plain(old, key, payload, self.age_of(key))?;
+            (self.order).replace_with_plain(old, key, payload, age)?;
         } else {
-            self.order.insert(key, payload, self.age_of(key))?;
+            self.order.insert(key, payload, age)?;
         }
         self.next_sequence = self.next_sequence.max(key.sequence() + 1);
         Ok(places)
-    }
-
-    #[inline(always)] // For the token.
-    fn insert_record(
-        &mut self,
-        simd: Option<impl Simd>,
-        candidate: &Candidate,
-        payload: Word,
-        tag: u32,
-    ) -> Result<(), NoMemory> {
-        let (key, age) = (candidate.key, self.age_of(candidate.key));
-        if let (Some(simd), Age::Newest) = (simd, age)
-            && (self.order.try_insert_recorded(simd, key, payload, tag)).is_some()
-        {
-            if let Some(old) = candidate.predecessor {
-                self.order.remove_with(simd, old);
-            }
-            return Ok(());
-        }
-        match candidate.predecessor {
-            Some(old) => self.order.replace(old, key, payload, tag, age)?,
-            None => self.order.insert_recorded(key, payload, tag, age)?,
-        };
-        Ok(())
     }
 
     #[inline]

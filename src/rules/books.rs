@@ -57,6 +57,12 @@ pub struct Books {
 }
 
 impl Books {
+    /// Whether details are worth fetching ahead.
+    #[inline]
+    pub fn outgrows_cache(&self) -> bool {
+        self.complications > 20_000
+    }
+
     /// For callers that know of an entry with details, or of a tenant's slot.
     #[inline]
     pub fn details(&self) -> &Details {

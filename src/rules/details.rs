@@ -83,7 +83,7 @@ impl Names {
         self.hashed.make_room(&mut self.links)
     }
 
-    #[inline]
+    #[inline(always)] // Each kind of push has its own copy.
     pub fn insert(&mut self, index: Index, name: u64) {
         self.hashed.insert(index, &mut self.links[index], name);
     }
@@ -240,6 +240,25 @@ impl Details {
         self.nodes.prefetch(index);
         self.keys.links.prefetch(index);
         self.expiries.prefetch(index);
+    }
+
+    /// Once that has come, starts to fetch what it leads to.
+    #[inline]
+    pub fn prefetch_neighbors(&self, index: Index) {
+        let Some(detail) = self.get(index) else {
+            return;
+        };
+        if detail.has_key {
+            self.keys.hashed.prefetch(self.keys.name_of(index));
+        }
+        if detail.expires {
+            self.expiries.prefetch_neighbors(index);
+        }
+        if self.is_sorted {
+            self.nodes.prefetch(self.nodes[index].parent());
+        } else if detail.slot != SLOT_ZERO {
+            (detail.links.iter()).for_each(|&neighbor| self.entries.prefetch(neighbor));
+        }
     }
 
     /// Where tenants are sorted, the key that an entry has or had in its tenant's tree.

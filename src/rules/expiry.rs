@@ -54,6 +54,25 @@ impl Expiries {
         self.timers.prefetch(index);
     }
 
+    pub fn prefetch_neighbors(&self, index: Index) {
+        match self.timers[index].links {
+            [own, record] if own == index => self.others.prefetch_record(record),
+            links => links.iter().for_each(|&it| self.timers.prefetch(it)),
+        }
+    }
+
+    /// An entry that expires soon after the first, but late enough to be fetched in time.
+    #[inline]
+    pub fn soon_after(&self, first: Index) -> Option<Index> {
+        match self.timers[first].links {
+            [own, _] if own == first => {
+                let item = self.others.sorted_items(End::Best).nth(2)?;
+                Some(self.others.record(item.record()?).tag)
+            }
+            [_, next] => Some(self.timers.get(next)?.links[1]),
+        }
+    }
+
     #[inline(always)] // Each kind of push has its own copy.
     pub fn insert(&mut self, index: Index, at: u64) -> Result<(), NoMemory> {
         self.timers.ensure(index)?;
@@ -72,7 +91,7 @@ impl Expiries {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)] // As `Books::depart`.
     pub fn remove(&mut self, index: Index) {
         match self.timers[index].links {
             [own, record] if own == index => {

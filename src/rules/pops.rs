@@ -1,10 +1,7 @@
 //! Pops and peeks. `take_next` chooses every entry that is popped.
 
 use super::{Entry, Outcome, PopRequest, Queue, Refusal, Victims};
-use crate::order::{Content, End};
-
-/// So few details are not worth fetching ahead.
-const DETAILS_IN_CACHE: u32 = 2048;
+use crate::order::{Content, End, Item};
 
 /// Which entry is next.
 #[derive(Clone, Copy)]
@@ -18,7 +15,7 @@ impl Queue {
     /// As the order's, but it also starts to fetch the details that the next pops will need.
     #[inline]
     pub(super) fn sort_end(&mut self, end: End) {
-        if self.order.sort_end(end) && self.books.complications > DETAILS_IN_CACHE {
+        if self.order.sort_end(end) && self.books.outgrows_cache() {
             self.prefetch_details(end);
         }
     }
@@ -28,11 +25,9 @@ impl Queue {
         let Some(details) = &self.books.details else {
             return;
         };
-        for item in self.order.sorted_items(end) {
-            if let Content::Recorded(index) = item.content() {
-                details.prefetch(index);
-            }
-        }
+        let records = || self.order.sorted_items(end).filter_map(Item::record);
+        records().for_each(|index| details.prefetch(index));
+        records().for_each(|index| details.prefetch_neighbors(index));
     }
 
     /// What a pop or a peek says when it finds nothing.
@@ -94,7 +89,7 @@ impl Queue {
         let item = item.ok_or(refusal)?;
         Ok(match item.content() {
             Content::Plain(payload) => Entry::plain(item.key(), payload),
-            Content::Recorded(index) => self.hand_back(index),
+            Content::Recorded(index) => self.books.take(&mut self.order, index, None),
         })
     }
 
@@ -108,7 +103,7 @@ impl Queue {
         }
         details.fairness.serve(weight);
         self.order.remove(index);
-        Ok(self.hand_back(index))
+        Ok(self.books.take(&mut self.order, index, None))
     }
 
     /// Gives each entry to `emit` with its number, and says how many there were: at least one.
@@ -134,7 +129,7 @@ impl Queue {
         Ok(max)
     }
 
-    #[inline]
+    #[inline(always)] // The entry is then built where the caller wants it.
     pub fn pop(&mut self, victims: &mut Victims) -> Outcome<Entry> {
         self.pop_one(self.usual_choice(), victims)
     }

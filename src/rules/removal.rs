@@ -91,12 +91,6 @@ impl Queue {
         }
     }
 
-    /// For a record that the order has retired, and that the caller is given at once.
-    #[inline(never)]
-    pub(super) fn hand_back(&mut self, index: Index) -> Entry {
-        self.books.take(&mut self.order, index, None)
-    }
-
     #[inline]
     fn count_leaving(&mut self, reason: Reason, count: usize) {
         *match reason {
@@ -173,7 +167,7 @@ impl Queue {
         let index = self.books.find(&self.order, id).ok_or(Refusal::NotFound)?;
         self.order.remove(index);
         self.count_leaving(Reason::Cancelled, 1);
-        Ok(self.hand_back(index))
+        Ok(self.books.take(&mut self.order, index, None))
     }
 
     pub fn clear(&mut self, victims: &mut Victims) {

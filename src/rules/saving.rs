@@ -1,7 +1,6 @@
 //! Exact copies of a queue, for clones and pickles. What is restored may come from anywhere, so it is
 //! checked for all that the rules rely on.
 
-use super::admission::NO_TOKEN;
 use super::books::own_id;
 use super::details::IdKind;
 use super::tenants::{OwnLimits, Tally};
@@ -220,7 +219,7 @@ impl Queue {
                 id = IdKind::Alias;
             }
         }
-        if let (Some(index), Some(slot)) = self.insert(NO_TOKEN, &request, &candidate, (id, tag))? {
+        if let (Some(index), Some(slot)) = self.insert(&request, &candidate, (id, tag))? {
             let details = self.books.details_mut();
             if id == IdKind::Alias {
                 details.aliases.insert(index, entry.id);

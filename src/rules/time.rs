@@ -54,6 +54,12 @@ impl Queue {
     #[inline(never)]
     fn take_expired(&mut self, now: u64, victims: &mut Victims) {
         while let Some(index) = self.books.details_mut().expiries.first_expired(now) {
+            if self.books.outgrows_cache()
+                && let Some(soon) = self.books.details().expiries.soon_after(index)
+            {
+                self.order.prefetch_record(soon);
+                self.books.details().prefetch(soon);
+            }
             self.drop_recorded(index, Reason::Expired, victims);
         }
     }

@@ -5,7 +5,7 @@
 //! 2. After each call that changes the queue, wake every waiter that `next_turn` names, or retry for it.
 //! 3. `retry` until it gives anything but `Timeout`, or give up with `leave_line`.
 
-use super::admission::{Candidate, NO_TOKEN};
+use super::admission::Candidate;
 use super::eviction::Evictions;
 use super::line::{Line, Need, Ticket};
 use super::{Admitted, Obstacle, Outcome, Predecessor, Probe, Queue, Refusal, Request, Victims};
@@ -139,7 +139,7 @@ impl Queue {
                 return Err(Refusal::Timeout);
             }
         }
-        self.admit(NO_TOKEN, request, candidate, Evictions::NONE, victims)
+        self.admit(request, candidate, Evictions::NONE, victims)
     }
 
     /// The earliest head of a lane that no quota keeps out, and whether a try would end its wait.
