@@ -1,7 +1,7 @@
 //! Pushes of one entry.
 
 use super::arguments::{entry_out, handle, request, status};
-use crate::handle::{Handle, Out};
+use crate::handle::{Handle, Out, status_of};
 use crate::order::Word;
 use crate::types::*;
 use std::ffi::c_void;
@@ -67,7 +67,7 @@ unsafe extern "C" fn push_with_options(
     unsafe {
         match (request(priority, payload, options, id.is_some()), id) {
             (Err(refusal), _) => refusal as Status,
-            (Ok(request), _) if !request.is_bare() => status(|| queue.push_with(&request, id)),
+            (Ok(request), _) if !request.is_bare() => status_of(queue.push_with(&request, id)),
             (Ok(request), Some(id)) => queue.push_for_id(priority, request.payload, id),
             (Ok(request), None) => queue.push(priority, request.payload),
         }

@@ -136,14 +136,15 @@ impl Handle {
         }
     }
 
-    #[inline]
+    #[inline(always)] // What the caller knows of the request is then known to the rules.
     pub(crate) fn push_with(&self, request: &Request, id: Option<Out<Id>>) -> Outcome {
         let mut push = self.new_push(request, id);
-        self.change_and_drop(|queue, victims| {
-            let admitted = queue.push(request, victims)?;
-            push.note(queue, admitted);
-            Ok(())
-        })?;
+        let mut queue = self.enter()?;
+        let mut victims = self.new_victims();
+        let admitted = queue.push_inline(request, &mut victims);
+        let outcome = admitted.map(|admitted| push.note(&mut queue, admitted));
+        self.leave(queue, &mut victims);
+        outcome?;
         self.signal_ready(push.is_ready);
         Ok(())
     }

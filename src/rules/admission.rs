@@ -154,14 +154,25 @@ impl Queue {
             replace: Replace::Never,
             ..*request
         };
-        let Request { tenant, expires, predecessor, replace, .. } = *request;
+        let Request {
+            tenant,
+            expires,
+            predecessor,
+            replace,
+            ..
+        } = *request;
         match (request.sequence, predecessor, replace) {
             (Sequence::Next, Predecessor::None, Replace::Never) => match expires {
                 0 => self.judge_and_admit(&simple, victims),
                 _ => self.judge_and_admit(&Request { expires, ..simple }, victims),
             },
             (Sequence::Next, Predecessor::Key(key), _) if tenant | expires == 0 => {
-                let keyed = Request { tenant: 0, predecessor: Predecessor::Key(key), replace, ..simple };
+                let keyed = Request {
+                    tenant: 0,
+                    predecessor: Predecessor::Key(key),
+                    replace,
+                    ..simple
+                };
                 self.judge_and_admit(&keyed, victims)
             }
             _ => self.push_of_any_kind(*request, victims),

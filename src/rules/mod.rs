@@ -217,12 +217,14 @@ impl Queue {
         self.list_rows(after, max, |at, row| emit(at, self.entry(row.item())))
     }
 
+    #[inline(never)]
     pub fn best_sequence(&mut self) -> Option<u64> {
         self.sort_end(End::Best);
         Some(self.order.peek_sorted(End::Best)?.key().sequence())
     }
 
     /// Whether the entry that this push has just put in is the best, or the first to expire.
+    #[inline]
     pub fn calls_for_ready(&mut self, request: &Request, admitted: Admitted) -> bool {
         self.best_sequence() == Some(admitted.sequence)
             || request.expires != 0 && self.next_expiry() == Some(request.expires)
