@@ -72,13 +72,13 @@ impl<T> Pool<T> {
     }
 
     /// Small pools grow by half, to call the allocator seldom, or by an eighth if their nodes are large.
-    /// Large pools grow by whole huge pages, about 3% at a time, to leave little unused.
+    /// Large pools of many nodes grow by whole huge pages, about 3% at a time, to leave little unused.
     #[cold]
     fn grow(&mut self, at_least: usize) -> Result<(), NoMemory> {
+        let divisor = if size_of::<T>() < 4096 { 2 } else { 8 };
         let step = match self.bytes / HUGE_PAGE {
-            0 if size_of::<T>() >= 4096 => Self::size_for(self.capacity as usize / 8)?,
-            0 => Self::size_for(self.capacity as usize / 2)?,
-            pages => (pages / 32).clamp(1, 512) * HUGE_PAGE,
+            pages @ 1.. if self.capacity >= 256 => (pages / 32).clamp(1, 512) * HUGE_PAGE,
+            _ => Self::size_for(self.capacity as usize / divisor)?,
         };
         self.add_chunk(step.max(Self::size_for(at_least)?))
     }
