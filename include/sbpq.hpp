@@ -128,9 +128,7 @@ public:
             return push_each(priorities, length, admitted,
                              [first](size_t i) { return [position = T(first + i)] { return position; }; });
         } else {
-            if (this->drops_nothing() &&
-                core::storage::pack(T(1)) == reinterpret_cast<void *>(1))  // byte order
-                return push_whole(priorities, length, admitted, nullptr, first);
+            if (this->drops_nothing()) return push_whole(priorities, length, admitted, nullptr, first);
             return this->offer_packed(
                 priorities, length, admitted, [first](size_t i) { return core::storage::pack(T(first + i)); },
                 [](size_t, void *) {});

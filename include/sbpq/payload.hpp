@@ -20,11 +20,15 @@ template <class T> struct in_payload {
     static constexpr sbpq_destructor destroy = nullptr;
     static void *pack(const T &value, no_claim = {}) noexcept {
         void *payload = nullptr;
-        std::memcpy(&payload, static_cast<const void *>(std::addressof(value)), sizeof(T));
+        if constexpr (std::is_integral_v<T>)  // as sbpq_push_batch numbers its items, and a batch vectorizes
+            payload = reinterpret_cast<void *>(uintptr_t(value));
+        else
+            std::memcpy(&payload, static_cast<const void *>(std::addressof(value)), sizeof(T));
         return payload;
     }
     static void give_back(void *, const T &) noexcept {}
     static T take(void *payload) noexcept {
+        if constexpr (std::is_integral_v<T>) return T(reinterpret_cast<uintptr_t>(payload));
         alignas(T) unsigned char bytes[sizeof(T)];  // T need not be default-constructible
         std::memcpy(bytes, &payload, sizeof(T));
         return std::move(*std::launder(reinterpret_cast<T *>(bytes)));
