@@ -15,7 +15,7 @@ pub use fearless_simd::Simd;
 pub use level::Level;
 pub(crate) use level::{call_on_level, compile_for_level, dispatch};
 pub use rank::{Ranks, rank};
-pub use search::{above, ascending, count_not_above, count_not_above_each, equal, range};
+pub use search::{above, count_not_above, equal, falls, range, try_count_not_above_each};
 pub use shift::{SHORT, SlotList, close_gap, insert_falling, open_gap, replace_highest, store_key};
 
 use fearless_simd::prelude::*;
@@ -36,7 +36,7 @@ const fn lanes<S: Simd>() -> usize {
 }
 
 #[inline(always)]
-fn is_scalar<S: Simd>(simd: S) -> bool {
+pub fn is_scalar<S: Simd>(simd: S) -> bool {
     matches!(simd.level(), fearless_simd::Level::Fallback(_))
 }
 

@@ -22,9 +22,17 @@ pub fn count_not_above<S: Simd>(simd: S, keys: &[i64; 16], pivot: i64) -> usize 
     (start + (low | high << lanes::<S>()).trailing_zeros() as usize) % keys.len()
 }
 
-/// For each key, how many of the bounds are not above it.
+/// For each key, how many of the bounds are not above it, unless a search for each would be quicker.
 #[inline(always)]
-pub fn count_not_above_each<S: Simd>(simd: S, bounds: &[i64], keys: &Keys, counts: &mut Keys) {
+pub fn try_count_not_above_each<S: Simd>(
+    simd: S,
+    bounds: &[i64],
+    keys: &Keys,
+    counts: &mut Keys,
+) -> bool {
+    if is_scalar(simd) || bounds.len() > 3 * lanes::<S>() {
+        return false;
+    }
     const AT_ONCE: usize = 8;
     for first in (0..SLOTS / lanes::<S>()).step_by(AT_ONCE) {
         let mut sums = [S::i64s::splat(simd, bounds.len() as i64); AT_ONCE];
@@ -37,6 +45,7 @@ pub fn count_not_above_each<S: Simd>(simd: S, bounds: &[i64], keys: &Keys, count
             store::<S, SLOTS>(counts, vector, sum);
         }
     }
+    true
 }
 
 /// The mask of sixteen keys.
@@ -99,19 +108,17 @@ pub fn equal<S: Simd>(simd: S, keys: &Keys, wanted: i64) -> u64 {
     )
 }
 
-/// Whether none of the first `len` keys is above the next.
+/// Which of the first `width` keys are above the next. The last of all wraps around.
 #[inline(always)]
-pub fn ascending<S: Simd>(simd: S, keys: &Keys, len: usize) -> bool {
-    let pairs = u64::MAX.unbounded_shr((SLOTS + 1 - len) as u32);
-    let falls = std::convert::identity(
+pub fn falls<S: Simd>(simd: S, keys: &Keys, width: usize) -> u64 {
+    mask_where::<S>(
+        width,
         #[inline(always)]
         |vector| {
             let this = load(simd, keys, vector);
             this.simd_gt(this.slide::<1>(load(simd, keys, vector + 1)))
         },
-    );
-    // Most buckets fail in their first keys.
-    mask_where::<S>(16, falls) & pairs == 0 && mask_where::<S>(SLOTS, falls) & pairs == 0
+    )
 }
 
 /// The lowest and the highest of the keys in a mask, which must not be empty.

@@ -3,7 +3,7 @@
 //! Vectors are loaded and stored whole, so that the CPU can hand one call's stores straight to the
 //! next call's loads. A narrower store would stall those loads.
 
-use super::{Keys, SLOTS, is_scalar, lanes, load, opaque, store};
+use super::{Keys, SLOTS, above, is_scalar, lanes, load, opaque, store};
 use fearless_simd::{i8x16, i8x32, prelude::*};
 
 #[repr(align(64))]
@@ -109,6 +109,31 @@ impl SlotList {
         });
     }
 
+    /// A mask of the places that hold this number.
+    #[inline(always)]
+    pub fn places_of<S: Simd>(&self, simd: S, slot: usize) -> u64 {
+        let low = i8x32::from_slice(simd, &self.0[..32]).simd_eq(slot as i8);
+        let high = i8x32::from_slice(simd, &self.0[32..]).simd_eq(slot as i8);
+        low.to_bitmask() | opaque(high.to_bitmask()) << 32
+    }
+
+    /// How many of the first `len` listed keys are above the pivot. They lie in the mask's slots, within
+    /// `width`.
+    #[inline(always)]
+    pub fn count_above<S: Simd>(
+        &self,
+        simd: S,
+        (keys, mask): (&Keys, u64),
+        (len, width): (usize, usize),
+        pivot: i64,
+    ) -> usize {
+        if is_scalar(simd) {
+            let is_above = |&slot: &i8| usize::from(keys[slot as usize % SLOTS] > pivot);
+            return self.0[..len].iter().map(is_above).sum();
+        }
+        (mask & above(simd, keys, width, pivot)).count_ones() as usize
+    }
+
     /// Takes out the first mention of the slot. Those after it move down.
     #[inline(always)]
     pub fn remove<S: Simd>(&mut self, simd: S, slot: usize) {
@@ -116,21 +141,13 @@ impl SlotList {
             let place = self.0.iter().position(|&listed| listed == slot as i8);
             return place.map_or((), |place| self.0.copy_within(place + 1.., place));
         }
-        let low = i8x32::from_slice(simd, &self.0[..32])
-            .simd_eq(slot as i8)
-            .to_bitmask();
-        let high = i8x32::from_slice(simd, &self.0[32..])
-            .simd_eq(slot as i8)
-            .to_bitmask();
-        let place = (low | opaque(high) << 32).trailing_zeros();
+        let place = self.places_of(simd, slot).trailing_zeros();
         rewrite!(simd, self, SLOTS, |this, places, _, down| {
-            // An opaque copy keeps this from becoming a masked store, as in `store_key`.
-            places.simd_eq(place as i8).select(
-                down,
-                places
-                    .simd_gt(opaque(place.into()) as i8)
-                    .select(down, this),
-            )
+            // One plain select would become a masked store, as in `store_key`.
+            let kept = places
+                .simd_gt(opaque(place.into()) as i8)
+                .select(down, this);
+            places.simd_eq(place as i8).select(down, kept)
         });
     }
 }

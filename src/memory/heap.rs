@@ -95,6 +95,14 @@ impl Heap {
         Ok(Block { memory, size })
     }
 
+    /// Says that all of a new block will soon be written.
+    pub fn expect_use(self, _block: Block) {
+        #[cfg(unix)]
+        if self.0.is_none() && (128 << 10..super::HUGE_PAGE).contains(&_block.size) {
+            super::mapping::populate(_block.memory.as_ptr(), _block.size);
+        }
+    }
+
     /// # Safety
     /// The block must come from this heap, and must not be used again.
     pub unsafe fn deallocate(self, Block { memory, size }: Block) {

@@ -45,3 +45,15 @@ pub unsafe fn unmap(memory: *mut u8, size: usize) {
         unsafe { libc::munmap(memory.cast(), size) };
     }
 }
+
+/// Has the kernel back these bytes in one go, which costs a fraction of a fault for each page. Only a hint.
+pub fn populate(_start: *mut u8, _bytes: usize) {
+    #[cfg(target_os = "linux")]
+    {
+        const PAGE: usize = 4096;
+        let skipped = _start.addr().wrapping_neg() % PAGE;
+        let (start, bytes) = (_start.wrapping_add(skipped), _bytes.saturating_sub(skipped));
+        // SAFETY: this advice changes no contents, and a bad range only makes it fail.
+        unsafe { libc::madvise(start.cast(), bytes / PAGE * PAGE, libc::MADV_POPULATE_WRITE) };
+    }
+}

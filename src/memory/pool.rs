@@ -7,6 +7,9 @@ use super::heap::PADDING;
 use super::{Block, HUGE_PAGE, Heap, NoMemory, prefetch};
 use std::ptr::NonNull;
 
+/// A pool of this many bytes grows by huge pages.
+const LARGE: usize = HUGE_PAGE / 8 * 5;
+
 /// Follows the nodes that it describes.
 struct Chunk {
     next: Link<Chunk>,
@@ -76,11 +79,15 @@ impl<T> Pool<T> {
     #[cold]
     fn grow(&mut self, at_least: usize) -> Result<(), NoMemory> {
         let divisor = if size_of::<T>() < 4096 { 2 } else { 8 };
-        let step = match self.bytes / HUGE_PAGE {
-            pages @ 1.. if self.capacity >= 256 => (pages / 32).clamp(1, 512) * HUGE_PAGE,
+        let step = match self.bytes {
+            bytes @ LARGE.. if self.capacity >= 256 => {
+                (bytes / HUGE_PAGE / 32).clamp(1, 512) * HUGE_PAGE
+            }
             _ => Self::size_for(self.capacity as usize / divisor)?,
         };
-        self.add_chunk(step.max(Self::size_for(at_least)?))
+        let block = self.add_chunk(step.max(Self::size_for(at_least)?))?;
+        self.heap.expect_use(block);
+        Ok(())
     }
 
     fn size_for(nodes: usize) -> Result<usize, NoMemory> {
@@ -117,7 +124,7 @@ impl<T> Pool<T> {
         Ok(())
     }
 
-    fn add_chunk(&mut self, size: usize) -> Result<(), NoMemory> {
+    fn add_chunk(&mut self, size: usize) -> Result<Block, NoMemory> {
         let nodes = (size - Self::OVERHEAD) / size_of::<T>();
         let nodes = u32::try_from(nodes).map_err(|_| NoMemory)?;
         let capacity = self.capacity.checked_add(nodes).ok_or(NoMemory)?;
@@ -134,7 +141,7 @@ impl<T> Pool<T> {
             });
         }
         (self.capacity, self.bytes) = (capacity, self.bytes + size);
-        Ok(())
+        Ok(block)
     }
 
     /// A spare node, with zeros or with stale contents and a link in its first word.

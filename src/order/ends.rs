@@ -10,42 +10,62 @@ use crate::kernels::{SLOTS, Simd, dispatch, lowest, slots_of};
 use crate::memory::NoMemory;
 
 impl Order {
-    /// Hands a full run's bucket to the tree.
+    /// Hands a full run's bucket to the tree, to make room for the key. If traffic is growing the order at
+    /// this end, the outermost rows stay a run.
     #[inline(never)]
-    pub(super) fn dissolve(&mut self, end: End) -> Result<(), NoMemory> {
+    pub(super) fn shelve_run(&mut self, end: End, key: Key) -> Result<(), NoMemory> {
         self.ensure_middle()?;
+        present(&mut self.middle).tree.ensure_room()?;
+        let (rows, bound) = if self.runs[end as usize].is_growing_toward(end, key) {
+            let empty = self.new_rows()?;
+            self.runs[end as usize].spill(empty, &mut self.records)
+        } else {
+            (
+                self.runs[end as usize].unload(),
+                [Key::MIN, Key::MAX][end as usize],
+            )
+        };
         let Middle { tree, shelf, .. } = present(&mut self.middle);
-        tree.ensure_room()?;
-        let only = tree.leaf_at(end).filter(|_| tree.height() == 0);
-        let only = only.and_then(|leaf| {
+        // A bucket may be thin only while it is the only one.
+        let only = (tree.height() == 0).then(|| tree.leaf_at(end)).flatten();
+        let in_only = only.and_then(|leaf| {
             let (bucket, live) = shelf.contents(leaf.number);
             slots_of(live).next().map(|slot| bucket.key(slot))
         });
-        let number = shelf.put(self.runs[end as usize].unload());
-        let bound = std::mem::replace(
-            &mut self.bounds[end as usize],
-            [Key::MIN, Key::MAX][end as usize],
-        );
-        dispatch!(self.level, simd => tree.attach(simd, end, bound, number));
+        let old_bound = std::mem::replace(&mut self.bounds[end as usize], bound);
+        dispatch!(self.level, simd => tree.attach(simd, end, old_bound, shelf.put(rows)));
         self.worst_run = End::Worst;
-        // A bucket may be thin only while it is the only one.
-        only.inspect(|&key| self.mend(key));
+        in_only.inspect(|&key| self.mend(key));
         Ok(())
     }
 
-    /// Makes the nearest rows the run at this end, which is empty. It cannot fail, and whenever the run
-    /// had a bucket, it leaves one spare: piles count on that.
+    /// Forgets this many of the worst items, which must all be plain. Whole buckets go unsorted.
+    pub fn discard_worst(&mut self, count: usize) {
+        debug_assert!(count <= self.len && self.records.len() == 0);
+        let kept = self.len.saturating_sub(count);
+        while self.len > kept {
+            self.refill(End::Worst, self.len - kept);
+            match self.is_lone() {
+                true => self.len -= self.runs[0].drop_inner_rows(self.len - kept),
+                false => self.len -= self.runs[1].drop_outer_while(self.len - kept, |_| true),
+            }
+        }
+    }
+
+    /// Makes the nearest rows the run at this end, if that is empty. It cannot fail, and whenever the run
+    /// had a bucket, it leaves one spare: piles count on that. On the way it may forget `unwanted` items.
     #[inline(never)]
-    pub(super) fn refill(&mut self, end: End) {
+    pub(super) fn refill(&mut self, end: End, unwanted: usize) {
+        let kept = self.len - unwanted;
         dispatch!(self.level, simd => while !self.is_lone() && self.runs[end as usize].len() == 0 {
-            self.refill_once(simd, end);
+            self.refill_once(simd, end, self.len - kept);
         });
     }
 
     #[inline(always)]
-    fn refill_once<S: Simd>(&mut self, simd: S, end: End) {
+    fn refill_once<S: Simd>(&mut self, simd: S, end: End, unwanted: usize) {
         let (mut is_flushed, mut overflow) = (false, 0);
-        let (rows, bound) = loop {
+        let (mut rows, bound) = loop {
             let Middle { tree, shelf, .. } = present(&mut self.middle);
             let far_bound = self.bounds[end.other() as usize];
             let Some(path) = tree.path_at(end) else {
@@ -77,6 +97,10 @@ impl Order {
             break (rows, bound);
         };
 
+        if rows.len() as usize <= unwanted && overflow == 0 {
+            self.len -= rows.len() as usize;
+            rows.toggle(rows.live());
+        }
         let emptied = self.runs[end as usize].unload();
         // SAFETY: the rows were a run's.
         unsafe { self.free_rows(emptied) };

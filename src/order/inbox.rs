@@ -59,12 +59,7 @@ impl Order {
         } else {
             (ours, theirs)
         };
-        let sequence = if low.signed == high.signed {
-            high.sequence
-        } else {
-            0
-        };
-        (low < high).then_some((end, Key { sequence, ..high }))
+        (low < high).then_some((end, Key::between(low, high)))
     }
 
     #[inline(always)]
@@ -76,8 +71,10 @@ impl Order {
         let mut targets = Column([0; SLOTS]);
         tree.route(simd, inbox, rows, &mut targets);
         let (targets, is_cold) = (&mut targets.0, tree.height() >= COLD_HEIGHT);
-        shelf.distribute(&mut self.inbox, rows, targets, is_cold, &mut self.records);
-        if is_cold {
+        if !is_cold {
+            shelf.distribute::<S, false>(simd, &mut self.inbox, targets, &mut self.records);
+        } else {
+            shelf.distribute::<S, true>(simd, &mut self.inbox, targets, &mut self.records);
             slots_of(self.inbox.live())
                 .for_each(|slot| shelf.prefetch_bucket(targets[slot] as Index));
         }

@@ -33,6 +33,16 @@ impl Key {
         self.sequence
     }
 
+    /// A bound above one key and not above a higher one, with no sequence if that can be helped.
+    pub(super) fn between(low: Self, high: Self) -> Self {
+        let sequence = if low.signed == high.signed {
+            high.sequence
+        } else {
+            0
+        };
+        Self { sequence, ..high }
+    }
+
     /// The highest key below this one, which must not be `MIN`.
     pub(super) fn previous(self) -> Self {
         let (sequence, borrow) = self.sequence.overflowing_sub(1);

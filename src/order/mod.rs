@@ -57,6 +57,25 @@ use records::{Location, Records};
 use run::Run;
 use shelf::Rows;
 
+pub enum Displacement {
+    /// In place of this item.
+    Done(Key, Word),
+    NotBetter,
+    Undecided,
+}
+
+impl Displacement {
+    /// What would come of putting a newest item in the place of the worst.
+    #[inline(always)]
+    fn of(worst: Option<Row>, item: Item) -> Self {
+        match worst {
+            Some(worst) if item.signed >= worst.key().signed => Self::NotBetter,
+            Some(worst) if worst.record().is_none() => Self::Done(worst.key(), worst.item().word),
+            _ => Self::Undecided,
+        }
+    }
+}
+
 #[repr(C)]
 pub struct Order {
     runs: [Run; 2],
@@ -183,7 +202,10 @@ impl Order {
             if self.runs[end as usize].widen() {
                 return Ok(Some(end));
             }
-            self.dissolve(end)?;
+            self.shelve_run(end, key)?;
+            if self.run_for(key).is_some() {
+                return Ok(Some(end));
+            }
         }
         if self.inbox.is_absent() {
             self.inbox = self.new_rows()?;
@@ -209,23 +231,22 @@ impl Order {
         _ = self.make_room(Key::new(priority, i64::MAX as u64));
     }
 
-    /// As `try_insert`, in place of the worst item, if that is sorted, plain and worse. Gives that item.
+    /// As `try_insert`, in place of the worst item, if that is sorted, plain and worse.
     #[inline(always)]
-    pub fn try_displace<S: Simd>(&mut self, simd: S, key: Key, word: Word) -> Option<(Key, Word)> {
-        let (item, worst) = (Item::plain(key, word), self.peek_sorted(End::Worst)?);
-        if item.signed >= worst.signed || worst.record().is_some() {
-            return None;
-        }
+    pub fn try_displace<S: Simd>(&mut self, simd: S, key: Key, word: Word) -> Displacement {
+        let item = Item::plain(key, word);
         if self.is_lone() {
-            self.runs[0].replace_inner(simd, item);
-        } else {
+            return self.runs[0].try_displace_inner(simd, item);
+        }
+        let displacement = Displacement::of(self.runs[1].outer(End::Worst), item);
+        if let Displacement::Done(..) = displacement {
             self.runs[1].drop_outer();
             if self.try_place(simd, item).is_none() {
                 self.runs[1].restore_outer();
-                return None;
+                return Displacement::Undecided;
             }
         }
-        Some((worst.key(), worst.word))
+        displacement
     }
 
     /// The key must be new. A failure leaves the same items.
@@ -242,7 +263,7 @@ impl Order {
     pub fn sort_end(&mut self, end: End) -> bool {
         let is_due = self.runs[end as usize].len() == 0 && !self.is_lone();
         if is_due {
-            self.refill(end);
+            self.refill(end, 0);
         }
         is_due
     }
@@ -251,7 +272,7 @@ impl Order {
     fn sorted_row(&self, end: End) -> Option<Row<'_>> {
         match end {
             End::Worst if self.is_lone() => self.runs[0].at(0),
-            _ => self.runs[end as usize].outer(),
+            _ => self.runs[end as usize].outer(end),
         }
     }
 
@@ -274,6 +295,29 @@ impl Order {
             self.records[index].retire();
         }
         Some(item)
+    }
+
+    /// Takes up to `most` plain items from the best end, for as long as `take` says so. Gives how many.
+    #[inline(always)]
+    pub fn pop_plain_while(
+        &mut self,
+        most: usize,
+        mut take: impl FnMut(Key, Word) -> bool,
+    ) -> usize {
+        let mut count = 0;
+        while count < most && self.len > 0 {
+            self.sort_end(End::Best);
+            let taken = self.runs[0].drop_outer_while(
+                most - count,
+                #[inline(always)]
+                |item| item.record().is_none() && take(item.key(), item.word),
+            );
+            (self.len, count) = (self.len - taken, count + taken);
+            if self.runs[0].len() > 0 {
+                break;
+            }
+        }
+        count
     }
 
     /// The items of the run at this end, from that end inward.

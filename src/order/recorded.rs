@@ -1,6 +1,5 @@
 //! The calls on items that have a record.
 
-use super::bucket::MIN_ROWS;
 use super::middle::present;
 use super::records::Location;
 use super::{Age, Item, Key, Order, Record, Word};
@@ -174,16 +173,9 @@ impl Order {
         let (number, slot) = (location.bucket(), location.slot());
         if number == self.runs[0].rows.number() {
             self.runs[0].remove(simd, slot);
-        } else if number == self.inbox.number() {
-            self.inbox.toggle(1 << slot);
         } else if number == self.runs[1].rows.number() {
             self.runs[1].remove(simd, slot);
-        } else if (present(&mut self.middle)
-            .shelf
-            .free_slots(number, 1 << slot))
-        .count_ones()
-            < MIN_ROWS
-        {
+        } else if (present(&mut self.middle).shelf).free_slot(location, &mut self.inbox) {
             self.mend(key);
         }
     }

@@ -5,11 +5,15 @@
 #![forbid(unsafe_code)]
 
 use super::bucket::Row;
-use super::records::Location;
+use super::records::{Location, Records};
 use super::shelf::Rows;
-use super::{End, Item, Key};
-use crate::kernels::{self, Level, SHORT, SLOTS, Simd, SlotList};
+use super::{Displacement, End, Item, Key};
+use crate::kernels::{self, Level, SHORT, SLOTS, Simd, SlotList, is_scalar};
+
 use std::ops::Range;
+
+/// How many rows a spill leaves in the run, so that the next pops do not undo it.
+const KEPT: usize = 12;
 
 #[repr(C)]
 pub struct Run {
@@ -19,7 +23,9 @@ pub struct Run {
     /// The rows lie in this many of the first slots, so that a short run compares few: 32 or 64. Or
     /// `SHORT`, for a best run that started empty and has since only grown, popped and displaced. That one
     /// keeps its priorities in the list's order too.
-    width: u32,
+    width: u16,
+    /// A bit for each of the last inserts, set if it went to the outer end.
+    extensions: u8,
 }
 
 impl Run {
@@ -28,6 +34,7 @@ impl Run {
         rows: Rows::ABSENT,
         len: 0,
         width: 0,
+        extensions: 0,
     };
 
     /// Makes these the rows of the run at this end. Their keys must lie in `keys`.
@@ -37,9 +44,9 @@ impl Run {
             bucket.sort(level, live, keys, end == End::Best, &mut self.list);
         }
         let used = u64::BITS - rows.live().leading_zeros();
-        (self.len, self.width) = (rows.len(), used.next_power_of_two().max(32));
-        if used == 0 && end == End::Best {
-            self.width = SHORT as u32;
+        (self.len, self.width) = (rows.len(), used.next_power_of_two().max(32) as u16);
+        if used == 0 && end == End::Best && !matches!(level, Level::Portable(_)) {
+            self.width = SHORT as u16;
         }
         self.rows = rows;
     }
@@ -61,15 +68,15 @@ impl Run {
 
     /// Makes room in a run that is not absent, unless it is full.
     pub fn widen(&mut self) -> bool {
-        if self.len == self.width && self.len() < SLOTS {
+        if self.len == self.width.into() && self.len() < SLOTS {
             self.width *= 2;
         }
-        self.len < self.width
+        self.len < self.width.into()
     }
 
     #[inline(always)]
     fn forget_sorted_copy(&mut self) {
-        if self.width == SHORT as u32 {
+        if self.width == SHORT as u16 {
             self.width *= 2;
         }
     }
@@ -91,17 +98,44 @@ impl Run {
     /// The row at this place, counted from the inner end.
     #[inline(always)]
     pub fn at(&self, place: usize) -> Option<Row<'_>> {
+        self.at_within(place, self.width as usize)
+    }
+
+    #[inline(always)]
+    fn at_within(&self, place: usize, width: usize) -> Option<Row<'_>> {
         let bucket = self.rows.bucket().filter(|_| place < self.len())?;
         let slot = self.list.get(place);
-        Some(match self.width as usize {
+        Some(match width {
             SHORT => bucket.row_by_copy(slot, place),
             _ => bucket.row(slot),
         })
     }
 
+    /// The row at the end whose run this is.
     #[inline(always)]
-    pub fn outer(&self) -> Option<Row<'_>> {
-        self.at(self.len().wrapping_sub(1))
+    pub fn outer(&self, end: End) -> Option<Row<'_>> {
+        let width = if end == End::Best {
+            self.width as usize
+        } else {
+            SLOTS
+        };
+        self.at_within(self.len().wrapping_sub(1), width)
+    }
+
+    /// Takes out rows from the outer end for as long as `take` says so, `most` of them at most. Gives
+    /// how many.
+    #[inline(always)]
+    pub fn drop_outer_while(&mut self, most: usize, mut take: impl FnMut(Item) -> bool) -> usize {
+        let (Some(bucket), mut taken) = (self.rows.bucket(), 0) else {
+            return 0;
+        };
+        let (mut len, fewest) = (self.len(), self.len().saturating_sub(most));
+        while len > fewest && take(bucket.get(self.list.get(len - 1))) {
+            len -= 1;
+            taken |= 1 << self.list.get(len);
+        }
+        self.rows.toggle(taken);
+        std::mem::replace(&mut self.len, len as u32) as usize - len
     }
 
     /// Takes out the row that `outer` gave.
@@ -136,6 +170,12 @@ impl Run {
         self.list.remove(simd, slot);
     }
 
+    /// Takes out this many rows from the inner end, and gives that number.
+    pub fn drop_inner_rows(&mut self, count: usize) -> usize {
+        self.remove_all((0..count).fold(0, |rows, place| rows | 1 << self.list.get(place)));
+        count
+    }
+
     /// Keeps the rows that are not in the mask.
     pub fn remove_all(&mut self, rows: u64) {
         self.forget_sorted_copy();
@@ -154,7 +194,7 @@ impl Run {
     pub fn try_insert<S: Simd>(&mut self, simd: S, end: End, item: Item) -> Option<Location> {
         // Each width is compiled on its own, so that it is tested once.
         match self.width {
-            16 if end == End::Best => self.try_insert_into_short(simd, item),
+            16 if end == End::Best && !is_scalar(simd) => self.try_insert_into_short(simd, item),
             64 => self.try_insert_within(simd, end, item, 64),
             32 => self.try_insert_within(simd, end, item, 32),
             _ => None,
@@ -181,20 +221,52 @@ impl Run {
         item: Item,
         width: usize,
     ) -> Option<Location> {
-        let bucket = self.rows.bucket().filter(|_| self.len() < width)?;
-        let worse = kernels::above(simd, bucket.priorities(), width, item.signed);
-        self.insert_before(simd, end, item, worse, width)
+        let (len, slot) = (self.len(), self.rows.free_slot());
+        if len >= width {
+            return None;
+        }
+        if !self.is_extended_by(end, item) {
+            let worse = self.count_worse(simd, item, width)?;
+            return self.insert_before(simd, end, item, worse, width);
+        }
+        self.rows.bucket_mut()?.set(slot, item);
+        self.list.set(len, slot);
+        self.rows.occupy();
+        self.len += 1;
+        Some(Location::new(self.rows.number(), slot))
+    }
+
+    /// Whether a newest item lies beyond the outer row, as the last few did. Ordered traffic so needs no
+    /// compares, and in any other it is too rare to be mispredicted.
+    #[inline(always)]
+    fn is_extended_by(&self, end: End, item: Item) -> bool {
+        let is_beyond = |outer: Row| (item.signed < outer.key().signed) == (end == End::Best);
+        self.extensions & 7 == 7
+            && (self.at_within(self.len().wrapping_sub(1), SLOTS)).is_none_or(is_beyond)
+    }
+
+    /// How many rows are worse than a newest item.
+    #[inline(always)]
+    fn count_worse<S: Simd>(&self, simd: S, item: Item, width: usize) -> Option<usize> {
+        let keys = (self.rows.bucket()?.priorities(), self.rows.live());
+        Some((self.list).count_above(simd, keys, (self.len(), width), item.signed))
     }
 
     /// Adds an item of any age to a run that has room.
     #[inline(always)]
     pub fn insert<S: Simd>(&mut self, simd: S, end: End, item: Item) -> Option<Location> {
-        if self.len == 0 && self.width == SHORT as u32 {
+        if self.len == 0 && self.width == SHORT as u16 {
             return self.try_insert_into_short(simd, item);
         }
         self.forget_sorted_copy();
         let worse = (self.rows.bucket()?).from_bound(simd, self.rows.live(), item.key());
-        self.insert_before(simd, end, item, worse, self.width as usize)
+        self.insert_before(
+            simd,
+            end,
+            item,
+            worse.count_ones() as usize,
+            self.width as usize,
+        )
     }
 
     #[inline(always)]
@@ -203,54 +275,88 @@ impl Run {
         simd: S,
         end: End,
         item: Item,
-        worse: u64,
+        worse: usize,
         width: usize,
     ) -> Option<Location> {
-        let inner = self.rows.live() & if end == End::Best { worse } else { !worse };
+        let place = if end == End::Best {
+            worse
+        } else {
+            self.len() - worse
+        };
+        self.extensions = self.extensions << 1 | u8::from(place == self.len());
         let slot = self.rows.free_slot();
         self.rows.bucket_mut()?.set_in_vector(simd, slot, item);
         self.rows.occupy();
-        (self.list).insert(simd, width, inner.count_ones() as usize, slot);
+        (self.list).insert(simd, width, place, slot);
         self.len += 1;
         Some(Location::new(self.rows.number(), slot))
     }
 
-    /// Puts a newest item in the place of the best run's worst row, which it must beat.
+    /// Puts a newest item in the place of the best run's worst row, as `Order::try_displace`.
     #[inline(always)]
-    pub fn replace_inner<S: Simd>(&mut self, simd: S, item: Item) {
+    pub fn try_displace_inner<S: Simd>(&mut self, simd: S, item: Item) -> Displacement {
         match self.width {
-            16 => {
-                if let Some(bucket) = self.rows.bucket_mut() {
-                    let slot = self.list.get(0);
-                    bucket.set(slot, item);
-                    let place = kernels::replace_highest(
-                        simd,
-                        bucket.spare_priorities(),
-                        self.len as usize,
-                        item.signed,
-                    );
-                    self.list.move_first_to(simd, SHORT, place, slot);
-                }
-            }
-            32 => self.replace_inner_within(simd, item, 32),
-            _ => self.replace_inner_within(simd, item, 64),
+            16 if !is_scalar(simd) => self.try_displace_within(simd, item, SHORT),
+            32 => self.try_displace_within(simd, item, 32),
+            _ => self.try_displace_within(simd, item, 64),
         }
     }
 
     #[inline(always)]
-    fn replace_inner_within<S: Simd>(&mut self, simd: S, item: Item, width: usize) {
-        let (live, slot) = (self.rows.live(), self.list.get(0));
-        if let Some(bucket) = self.rows.bucket_mut() {
-            let worse = live & kernels::above(simd, bucket.priorities(), width, item.signed);
-            bucket.set_in_vector(simd, slot, item);
-            (self.list).move_first_to(simd, width, worse.count_ones() as usize - 1, slot);
+    fn try_displace_within<S: Simd>(&mut self, simd: S, item: Item, width: usize) -> Displacement {
+        let displacement = Displacement::of(self.at_within(0, width), item);
+        if let Displacement::Done(..) = displacement {
+            self.replace_inner(simd, item, width);
         }
+        displacement
+    }
+
+    #[inline(always)]
+    fn replace_inner<S: Simd>(&mut self, simd: S, item: Item, width: usize) -> Option<()> {
+        let (len, slot) = (self.len(), self.list.get(0));
+        let place = if width == SHORT {
+            let bucket = self.rows.bucket_mut()?;
+            bucket.set(slot, item);
+            kernels::replace_highest(simd, bucket.spare_priorities(), len, item.signed)
+        } else if self.is_extended_by(End::Best, item) {
+            self.rows.bucket_mut()?.set(slot, item);
+            len - 1
+        } else {
+            let worse = self.count_worse(simd, item, width)?;
+            self.rows.bucket_mut()?.set_in_vector(simd, slot, item);
+            self.extensions = self.extensions << 1 | u8::from(worse == len);
+            worse - 1
+        };
+        self.list.move_first_to(simd, width, place, slot);
+        Some(())
+    }
+
+    /// Whether the key lies at or near the outer end of the full run at this end.
+    pub fn is_growing_toward(&self, end: End, key: Key) -> bool {
+        let near = self.at(SLOTS - KEPT / 2);
+        near.is_some_and(|near| (key < near.key()) == (end == End::Best))
+    }
+
+    /// Moves the outer rows of a full run to an empty bucket, which becomes the run's. Gives the old one,
+    /// and the bound between them.
+    pub fn spill(&mut self, mut new: Rows, records: &mut Records) -> (Rows, Key) {
+        let key_at = |place| self.at(place).expect("the run is full").key();
+        let (inner, outer) = (key_at(SLOTS - KEPT - 1), key_at(SLOTS - KEPT));
+        let bound = Key::between(inner.min(outer), inner.max(outer));
+        for place in SLOTS - KEPT..SLOTS {
+            new.receive(&mut self.rows, 1 << self.list.get(place), records);
+        }
+        self.list.count(KEPT, false);
+        (self.len, self.width) = (KEPT as u32, SLOTS as u16);
+        (std::mem::replace(&mut self.rows, new), bound)
     }
 
     pub fn check_invariants(&self, end: End) {
         let listed = (0..self.len()).fold(0, |mask, place| mask | 1 << self.list.get(place));
         assert_eq!((listed, self.len), (self.rows.live(), self.rows.len()));
-        assert!(listed.unbounded_shr(self.width) == 0 && self.is_absent() == (self.width == 0));
+        assert!(
+            listed.unbounded_shr(self.width.into()) == 0 && self.is_absent() == (self.width == 0)
+        );
         let keys = (0..self.len())
             .filter_map(|place| self.at(place))
             .map(Row::key);

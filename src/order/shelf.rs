@@ -4,10 +4,11 @@
 //! Invariant: a bucket of the pool has at most one holder, and the pool outlives it.
 
 use super::Item;
-use super::bucket::{Bucket, FULL};
+use super::bucket::{Bucket, FULL, MIN_ROWS};
 use super::records::{Location, Records, note_moves};
-use crate::kernels::{Keys, SLOTS, slots_of};
+use crate::kernels::{Keys, SLOTS, Simd, SlotList, slots_of};
 use crate::memory::{Heap, Index, NONE, NoMemory, Pool, Relocate, Slab, Slot, prefetch};
+use std::hint::select_unpredictable;
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
@@ -245,12 +246,23 @@ impl Shelf {
         self.0[number].live
     }
 
-    /// Frees slots of a bucket on the shelf, and gives those still in use.
-    #[inline(always)]
-    pub fn free_slots(&mut self, number: Index, slots: u64) -> u64 {
+    pub fn free_slots(&mut self, number: Index, slots: u64) {
         let place = &mut self.0[number];
         (place.live, place.note) = (place.live & !slots, NO_NOTE);
-        place.live
+    }
+
+    /// Frees a slot of a bucket, which may be the one that is out as `other`. Says whether that has left a
+    /// bucket on the shelf thin. Which of the two it is cannot be predicted, so nothing branches on it.
+    #[inline(always)]
+    pub fn free_slot(&mut self, location: Location, other: &mut Rows) -> bool {
+        let (place, is_other) = (
+            &mut self.0[location.bucket()],
+            location.bucket() == other.number,
+        );
+        place.note = NO_NOTE;
+        let live = select_unpredictable(is_other, &mut other.live, &mut place.live);
+        *live &= !(1 << location.slot());
+        live.count_ones() < select_unpredictable(is_other, 0, MIN_ROWS)
     }
 
     #[inline]
@@ -263,44 +275,39 @@ impl Shelf {
         self.0[number].note = note;
     }
 
-    /// Moves each of the rows to the bucket whose number stands in its slot of `targets`, unless that is
-    /// full. Slots are handed out first and written later, so that no load waits for a store's address.
+    /// Moves each row to the bucket whose number stands in its slot of `targets`, unless that is full.
+    /// Slots are handed out first and written later, so that no load waits for a store's address.
     #[inline(always)]
-    pub fn distribute(
+    pub fn distribute<S: Simd, const IS_COLD: bool>(
         &mut self,
+        simd: S,
         from: &mut Rows,
-        rows: u64,
         targets: &Keys,
-        is_cold: bool,
         records: &mut Records,
     ) {
-        let (Some(source), mut places) = (from.bucket(), self.0.elements_mut()) else {
+        let (Some((source, rows)), mut places) = (from.contents(), self.0.elements_mut()) else {
             return;
         };
-        // A bucket's address has room for a slot in its low bits.
-        let mut addresses = [MaybeUninit::<*mut Bucket>::uninit(); SLOTS];
-        let mut moved = 0;
+        let mut buckets = [MaybeUninit::<NonNull<Bucket>>::uninit(); SLOTS];
+        let mut slots = SlotList::EMPTY;
         for slot in slots_of(rows) {
             let place = places.at(targets[slot] as Index);
-            let bucket = place.bucket.expect("the bucket is on the shelf").as_ptr();
+            let bucket = place.bucket.expect("the bucket is on the shelf");
             let (free, live) = (place.live.trailing_ones() as usize, place.live);
             (place.live, place.note) = (live | live.wrapping_add(1), NO_NOTE);
-            moved |= ((free / SLOTS) as u64) << slot;
-            addresses[slot].write(bucket.wrapping_byte_add(free % SLOTS));
-            if is_cold {
-                Bucket::prefetch_slot(bucket, free);
+            buckets[slot].write(bucket);
+            slots.set(slot, free);
+            if IS_COLD {
+                Bucket::prefetch_slot(bucket.as_ptr(), free);
             }
         }
-        moved ^= rows;
-        // SAFETY: each of the rows has its address.
-        let address_of = |slot: usize| unsafe { addresses[slot].assume_init() };
+        let moved = rows & !slots.places_of(simd, SLOTS);
         for slot in slots_of(moved) {
-            let bucket = address_of(slot).map_addr(|address| address & !(SLOTS - 1));
-            // SAFETY: the invariant.
-            unsafe { &mut *bucket }.set(address_of(slot).addr(), source.get(slot));
+            // SAFETY: each of the rows has its bucket, for which the invariant holds.
+            unsafe { buckets[slot].assume_init().as_mut() }.set(slots.get(slot), source.get(slot));
         }
         note_moves(records, source, moved, |slot| {
-            Location::new(targets[slot] as Index, address_of(slot).addr() % SLOTS)
+            Location::new(targets[slot] as Index, slots.get(slot))
         });
         from.live ^= moved;
     }

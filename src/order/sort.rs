@@ -32,8 +32,8 @@ impl Bucket {
             return;
         }
         dispatch!(level, simd => {
-            if self.lies_in_order(simd, rows) {
-                return list.count(rows.count_ones() as usize, descending);
+            if let Some(is_reversed) = self.lies_in_order(simd, rows) {
+                return list.count(rows.count_ones() as usize, descending != is_reversed);
             }
             let ranks = self.rank(simd, rows, self.span(simd, rows, &keys), descending);
             if ranks.ties > 0 {
@@ -47,12 +47,19 @@ impl Bucket {
         });
     }
 
-    /// So lie the rows of rising traffic, and of equal priorities.
+    /// So lie the rows of ordered traffic. Says whether the worst is first.
     #[inline(always)]
-    fn lies_in_order<S: Simd>(&self, simd: S, rows: u64) -> bool {
-        let (len, has_gaps) = (rows.count_ones() as usize, rows & rows.wrapping_add(1) != 0);
-        (kernels::ascending(simd, self.priorities(), len) & !has_gaps)
-            && kernels::ascending(simd, &self.sequences(), len)
+    fn lies_in_order<S: Simd>(&self, simd: S, rows: u64) -> Option<bool> {
+        let (pairs, has_gaps) = (rows >> 1, rows & rows.wrapping_add(1) != 0);
+        let is_uniform = |falls: u64, pairs| (falls & pairs == 0) | (!falls & pairs == 0);
+        // Most buckets fail in their first rows.
+        if has_gaps | !is_uniform(kernels::falls(simd, self.priorities(), 16), pairs & 0xFFFF) {
+            return None;
+        }
+        match kernels::falls(simd, self.priorities(), SLOTS) & pairs {
+            0 => (kernels::falls(simd, &self.sequences(), SLOTS) & pairs == 0).then_some(false),
+            falls => (falls == pairs).then_some(true),
+        }
     }
 
     /// Priorities that are no higher and no lower than those of the rows.
@@ -180,10 +187,6 @@ impl Bucket {
                 .unwrap_or(most);
         }
         let worse = (kept..len).fold(0, |mask, place| mask | 1 << list.get(place));
-        let mut bound = key_at(kept);
-        if key_at(kept - 1).signed < bound.signed {
-            bound.sequence = 0;
-        }
-        (worse, bound)
+        (worse, Key::between(key_at(kept - 1), key_at(kept)))
     }
 }

@@ -89,7 +89,7 @@ impl Trace {
     fn displace(&mut self, key: Key) {
         self.order.sort_end(End::Worst);
         let order = &mut self.order;
-        if let Some((old, _)) =
+        if let Displacement::Done(old, _) =
             dispatch!(order.level, simd => order.try_displace(simd, key, Word::default()))
         {
             assert_eq!(self.model.pop_last().map(|(key, _)| key), Some(old));
@@ -143,7 +143,17 @@ impl Trace {
 
     fn pile_up(&mut self) {
         let mut pile = Pile::new();
-        if self.rng.bool() {
+        if self.order.records_in_use() == 0 && self.rng.bool() {
+            let count = self.rng.usize(..=self.order.len() / 2);
+            self.order.discard_worst(count);
+            (0..count).for_each(|_| _ = self.model.pop_last());
+            let expect = |key, _| {
+                self.model
+                    .pop_first()
+                    .is_some_and(|(first, _)| first == key)
+            };
+            assert_eq!(self.order.pop_plain_while(count, expect), count);
+        } else if self.rng.bool() {
             let end = [End::Best, End::Worst][self.rng.usize(..2)];
             for _ in 0..self.rng.usize(..=self.order.len()) {
                 self.order.sort_end(end);

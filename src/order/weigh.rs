@@ -64,6 +64,8 @@ impl Order {
                 let (bucket, rows) = shelf.contents(leaf.number);
                 let more = if leaf.keys.start < from {
                     weigh_part((bucket, rows))
+                } else if !has_records {
+                    rows.count_ones().into()
                 } else {
                     if shelf.note(leaf.number) == NO_NOTE {
                         shelf.set_note(leaf.number, beyond_one(bucket, rows));

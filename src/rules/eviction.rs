@@ -213,6 +213,11 @@ impl Queue {
 
     /// Evicts until the queue is within its limits.
     pub(super) fn evict_to_fit(&mut self, victims: &mut Victims) {
+        if !victims.wanted && self.order.records_in_use() == 0 {
+            let excess = self.len().saturating_sub(self.capacity);
+            self.order.discard_worst(excess);
+            self.tally.evicted += excess as u64;
+        }
         loop {
             let measure = if self.len() > self.capacity {
                 Measure::Entries

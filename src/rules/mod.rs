@@ -48,7 +48,7 @@ pub use views::View;
 use crate::index::random_tag;
 use crate::kernels::Level;
 use crate::memory::{Boxed, Heap, NoMemory};
-use crate::order::{End, Item, Order};
+use crate::order::{Content, End, Item, Order};
 use books::Books;
 use details::Details;
 use fairness::Measure;
@@ -214,7 +214,11 @@ impl Queue {
         max: usize,
         mut emit: impl FnMut(usize, Entry),
     ) -> usize {
-        self.list_rows(after, max, |at, row| emit(at, self.entry(row.item())))
+        self.list_rows(after, max, |at, row| match row.item().content() {
+            // Apart, so that a plain entry stays in registers.
+            Content::Plain(payload) => emit(at, Entry::plain(row.key(), payload)),
+            Content::Recorded(_) => emit(at, self.entry(row.item())),
+        })
     }
 
     #[inline(never)]

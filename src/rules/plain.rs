@@ -3,7 +3,7 @@
 
 use super::{Entry, Outcome, Queue, Reason, Refusal, Request, Victims};
 use crate::kernels::{Simd, dispatch};
-use crate::order::{Content, End, Item, Key, Word};
+use crate::order::{Content, Displacement, End, Item, Key, Word};
 
 pub enum Shortcut {
     Admitted,
@@ -67,21 +67,23 @@ impl Queue {
     /// `try_push_plain` where there is none.
     #[inline(always)] // For the token.
     pub fn try_push_when_full<S: Simd>(&mut self, simd: S, priority: u64, word: Word) -> Shortcut {
-        let Some(threshold) = self.refusal_threshold() else {
+        if self.len() != self.plain_full {
             return Shortcut::Undecided;
-        };
-        if priority >= threshold {
-            self.count_refused(1);
-            return Shortcut::Refused;
         }
         let key = Key::new(priority, self.next_sequence);
-        let Some((key, word)) = self.order.try_displace(simd, key, word) else {
-            return Shortcut::Undecided;
-        };
-        self.next_sequence += 1;
-        self.tally.admitted += 1;
-        self.tally.evicted += 1;
-        Shortcut::Evicted(key, word)
+        match self.order.try_displace(simd, key, word) {
+            Displacement::Done(key, word) => {
+                self.next_sequence += 1;
+                self.tally.admitted += 1;
+                self.tally.evicted += 1;
+                Shortcut::Evicted(key, word)
+            }
+            Displacement::NotBetter => {
+                self.count_refused(1);
+                Shortcut::Refused
+            }
+            Displacement::Undecided => Shortcut::Undecided,
+        }
     }
 
     /// Every few dozen pushes, a shortcut is undecided only because the order has work to do. This has

@@ -114,7 +114,21 @@ impl Queue {
         (max, mut max_weight): (usize, u64),
         mut emit: impl FnMut(usize, Entry),
     ) -> Outcome<usize> {
-        for count in 0..max {
+        let mut taken = 0;
+        if let Choice::ByPriority(End::Best, limit) = choice
+            && self.order.records_in_use() == 0
+            && max_weight == u64::MAX
+        {
+            self.order.pop_plain_while(max, |key, payload| {
+                let is_due = key.priority() <= limit;
+                if is_due {
+                    emit(taken, Entry::plain(key, payload));
+                    taken += 1;
+                }
+                is_due
+            });
+        }
+        for count in taken..max {
             let entry = match self.take_next(choice, max_weight) {
                 Ok(entry) => entry,
                 Err(refusal) if count == 0 => return Err(refusal),

@@ -10,7 +10,7 @@ use crate::order::{Content, End, Item, Pile, Word};
 /// it goes to another. Only up to 64 plain pushes in a row may share one.
 pub struct Victims {
     /// Without callbacks nobody wants them, and they are forgotten at once.
-    wanted: bool,
+    pub(super) wanted: bool,
     /// First come the records that left from anywhere in the order, linked through themselves.
     first: Index,
     last: Index,

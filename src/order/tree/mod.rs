@@ -128,11 +128,16 @@ impl Tree {
         }
         // SAFETY: above the numbers a link is to a node.
         let root = unsafe { &*node_at(root) };
-        kernels::count_not_above_each(simd, root.bound_priorities(), &priorities.0, links);
-        for link in links.iter_mut() {
-            *link = root.children[*link as usize % root.children.len()];
+        let bounds = root.bound_priorities();
+        let is_root_done = kernels::try_count_not_above_each(simd, bounds, &priorities.0, links);
+        if is_root_done {
+            for link in links.iter_mut() {
+                *link = root.children[*link as usize % root.children.len()];
+            }
+        } else {
+            links.fill(self.root.unwrap_or_default());
         }
-        for depth in 1..self.height {
+        for depth in is_root_done.into()..self.height {
             if depth >= COLD_DEPTH {
                 links
                     .iter()
