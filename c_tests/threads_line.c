@@ -1,5 +1,6 @@
 /* Waiting pushes are admitted in the order in which they came. */
 #include "concurrency.h"
+#include "ledger.h"
 
 #define WEIGHING(amount) PUSH_OPTIONS(.weight = (amount))
 
@@ -132,7 +133,46 @@ static void waiter_gets_its_id_and_its_callback(void) {
     sbpq_free(queue);
 }
 
+static void waiting_needs_memory_that_was_not_reserved(void) {
+    ledger memory = {0};
+    sbpq_queue *queue = create(1, ledger_options(&memory, SBPQ_THREAD_SAFE));
+    waiter line[32];
+    CHECK_OK(sbpq_reserve(queue, 1));
+    uint64_t calls = memory.calls;
+    CHECK_OK(push(queue, 0, 0));
+    for (size_t i = 0; i < COUNT(line); i++) start_push(&line[i], queue, WEIGHING(1), SBPQ_FOREVER);
+    CHECK_WAITS(&line[COUNT(line) - 1]);
+    for (size_t i = 0; i < COUNT(line); i++) {
+        sbpq_entry entry;
+        CHECK_OK(sbpq_pop_wait(queue, &entry, SBPQ_FOREVER));
+    }
+    for (size_t i = 0; i < COUNT(line); i++) CHECK_OK(OUTCOME(&line[i]));
+    CHECK_EQ(memory.calls, calls);
+    sbpq_free(queue);
+    CHECK_EQ(memory.bytes, 0);
+}
+
 #if HEADER_HAS_0_2
+/* The failure is the waiter's, though it happens in the call that makes room. */
+static void failed_allocation_for_a_waiter_fails_another_call(void) {
+    ledger memory = {0};
+    sbpq_queue *queue = create(8, ledger_options(&memory, SBPQ_THREAD_SAFE));
+    waiter keyed;
+    CHECK(!sbpq_set_max_weight(queue, 2) && !push(queue, 1, 0));
+    memory.limit = memory.bytes;
+    CHECK_EQ(sbpq_push_wait(queue, 0, NULL, WEIGHING(2), NULL, SBPQ_FOREVER), SBPQ_NO_MEMORY);
+    CHECK_EQ(stats_of(queue).rejected_full, 0);
+    memory.limit = 0;
+    start_push(&keyed, queue, PUSH_OPTIONS(.flags = SBPQ_KEYED, .weight = 2), SBPQ_FOREVER);
+    await_line(queue);
+    memory.limit = memory.bytes;
+    pop(queue);
+    CHECK_EQ(OUTCOME(&keyed), SBPQ_NO_MEMORY);
+    CHECK_OK(sbpq_push_wait(queue, 0, NULL, NULL, NULL, 0));
+    sbpq_free(queue);
+    CHECK_EQ(memory.bytes, 0);
+}
+
 #define REPLACING(amount) PUSH_OPTIONS(.flags = SBPQ_KEYED | SBPQ_REPLACE, .key = 7, .weight = (amount))
 
 static int drops;
@@ -221,7 +261,9 @@ int main(int argc, char **argv) {
     RUN(push_that_never_waits_goes_ahead);
     RUN(line_stalls_when_its_head_leaves);
     RUN(waiter_gets_its_id_and_its_callback);
+    RUN(waiting_needs_memory_that_was_not_reserved);
 #if HEADER_HAS_0_2
+    RUN(failed_allocation_for_a_waiter_fails_another_call);
     RUN(waiter_drops_what_it_replaces);
     RUN(replacement_that_fits_skips_the_line);
     RUN(waiter_learns_what_became_of_its_predecessor);

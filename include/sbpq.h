@@ -667,8 +667,8 @@ sbpq_status sbpq_set_share(struct sbpq_queue *queue,
 // are not touched until needed.
 //
 // Until sbpq_trim, no push, pop, cancel, reprioritize or clear of such entries calls the allocator,
-// as long as the queue holds no more than that, those still to be dropped included. A push that has to
-// wait may still take memory for its place in line.
+// as long as the queue holds no more than that, those still to be dropped included, and no more than 32
+// pushes wait at once.
 //
 // Gives SBPQ_NO_MEMORY if the number is too large. O(log entries).
 sbpq_status sbpq_reserve(struct sbpq_queue *queue,
@@ -815,8 +815,8 @@ sbpq_status sbpq_push_with(struct sbpq_queue *queue,
 // counts a rejection: for a quota if one was in the way, else for room. The entry gets its sequence
 // when it is admitted, and another thread may store `*id`.
 //
-// A place in line takes memory, so this can give SBPQ_NO_MEMORY before it waits. O(log n + log w), with
-// w pushes waiting.
+// A place in line takes memory, so this can give SBPQ_NO_MEMORY before it waits; see sbpq_reserve.
+// O(log n + log w), with w pushes waiting.
 sbpq_status sbpq_push_wait(struct sbpq_queue *queue,
                            uint64_t priority,
                            void *payload,

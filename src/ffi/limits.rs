@@ -1,6 +1,6 @@
 //! Limits and memory.
 
-use super::arguments::{set, set_and_drop};
+use super::arguments::{handle, set, set_and_drop, status};
 use crate::handle::Handle;
 use crate::types::*;
 
@@ -94,14 +94,14 @@ pub unsafe extern "C" fn sbpq_set_share(queue: *mut Handle, tenant: u64, share: 
 /// are not touched until needed.
 ///
 /// Until sbpq_trim, no push, pop, cancel, reprioritize or clear of such entries calls the allocator,
-/// as long as the queue holds no more than that, those still to be dropped included. A push that has to
-/// wait may still take memory for its place in line.
+/// as long as the queue holds no more than that, those still to be dropped included, and no more than 32
+/// pushes wait at once.
 ///
 /// Gives SBPQ_NO_MEMORY if the number is too large. O(log entries).
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sbpq_reserve(queue: *mut Handle, entries: usize) -> Status {
     // SAFETY: the caller's contract.
-    unsafe { set(queue, |queue| queue.reserve(entries)) }
+    status(|| unsafe { handle(queue) }?.reserve(entries))
 }
 
 /// Gives spare memory back to the allocator, ends a reservation, and forgets idle tenants. It allocates

@@ -82,8 +82,8 @@ unsafe extern "C" fn push_with_options(
 /// counts a rejection: for a quota if one was in the way, else for room. The entry gets its sequence
 /// when it is admitted, and another thread may store `*id`.
 ///
-/// A place in line takes memory, so this can give SBPQ_NO_MEMORY before it waits. O(log n + log w), with
-/// w pushes waiting.
+/// A place in line takes memory, so this can give SBPQ_NO_MEMORY before it waits; see sbpq_reserve.
+/// O(log n + log w), with w pushes waiting.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sbpq_push_wait(
     queue: *mut Handle,

@@ -80,10 +80,12 @@ impl Handle {
         unsafe { &mut *self.monitor.as_ptr() }
     }
 
+    /// # Safety
+    /// The shortcut must not use the handle.
     #[inline(always)]
-    fn if_direct<T>(&self, shortcut: impl FnOnce(&mut Queue) -> Option<T>) -> Option<T> {
+    unsafe fn if_direct<T>(&self, shortcut: impl FnOnce(&mut Queue) -> Option<T>) -> Option<T> {
         match self.mode.is(Mode::Direct) {
-            // SAFETY: in this mode there is no lock and no access, and no shortcut uses the handle.
+            // SAFETY: in this mode there is no lock and no access.
             true => shortcut(unsafe { self.unlocked() }),
             false => None,
         }
@@ -109,13 +111,14 @@ impl Handle {
 
     #[inline(always)]
     pub(crate) unsafe fn pop(&self, end: End, out: Out<Entry>) -> Status {
-        match (
+        // SAFETY: the shortcut uses only the queue.
+        let popped = unsafe {
             self.if_direct(
                 #[inline(always)]
                 |queue| queue.try_pop_plain(end),
-            ),
-            end,
-        ) {
+            )
+        };
+        match (popped, end) {
             (Some(entry), _) => out.set(entry),
             (None, End::Best) => return pop_again::<false>(self, out),
             (None, End::Worst) => return pop_again::<true>(self, out),
@@ -134,10 +137,8 @@ impl Handle {
         // The general code is made for long runs, and knows what a `max` of 0 gives.
         let is_short = (1..=SHORT_RUN).contains(&out.len());
         while is_short
-            && let Some(next) = self.if_direct(
-                #[inline(always)]
-                |queue| queue.try_pop_bare_up_to(limit),
-            )
+            // SAFETY: the shortcut uses only the queue.
+            && let Some(next) = unsafe { self.if_direct(#[inline(always)] |queue| queue.try_pop_bare_up_to(limit)) }
         {
             if let Some(entry) = next {
                 out.set(popped, entry);
@@ -155,10 +156,9 @@ impl Handle {
     #[inline(always)]
     pub(crate) unsafe fn cancel(&self, id: Id, out: Option<Out<Entry>>) -> Status {
         let is_quiet = out.is_some() || !self.hears_drops();
-        let (handle, Some(level)) = (
-            self,
-            self.if_direct(|queue| is_quiet.then(|| queue.level())),
-        ) else {
+        // SAFETY: the shortcut uses only the queue.
+        let level = unsafe { self.if_direct(|queue| is_quiet.then(|| queue.level())) };
+        let (handle, Some(level)) = (self, level) else {
             return cancel_in_general(self, id, out);
         };
         call_on_level!(level, |simd,
@@ -260,10 +260,14 @@ fn reprioritize_in_general(handle: &Handle, id: Id, priority: u64) -> Status {
 #[inline(never)]
 extern "C" fn pop_again<const WORST: bool>(handle: &Handle, out: Out<Entry>) -> Status {
     let end = if WORST { End::Worst } else { End::Best };
-    match handle.if_direct(
-        #[inline(always)]
-        |queue| queue.try_pop_bare(end),
-    ) {
+    // SAFETY: the shortcut uses only the queue.
+    let popped = unsafe {
+        handle.if_direct(
+            #[inline(always)]
+            |queue| queue.try_pop_bare(end),
+        )
+    };
+    match popped {
         Some(entry) => out.set(entry),
         None => return pop_in_general::<WORST>(handle, out),
     }

@@ -125,7 +125,15 @@ impl Handle {
     /// The memory of the handle itself.
     pub(crate) const BYTES: usize = size_of::<Self>() + PADDING;
 
-    pub fn close(&self) -> Outcome {
+    pub(crate) fn reserve(&self, entries: usize) -> Outcome {
+        const WAITERS: usize = 32;
+        self.change(|queue| match self.mode.is_shared() {
+            true => queue.reserve_with_line(entries, WAITERS),
+            false => queue.reserve(entries),
+        })
+    }
+
+    pub(crate) fn close(&self) -> Outcome {
         let was_open = self.change(|queue| Ok(queue.close()))?;
         self.signal_ready(was_open);
         Ok(())

@@ -332,6 +332,16 @@ impl Line {
         Some(place)
     }
 
+    /// A failure, also of `then`, keeps no memory.
+    #[cfg(feature = "capi")]
+    pub fn reserve(
+        &mut self,
+        waiters: usize,
+        then: impl FnOnce() -> Result<(), NoMemory>,
+    ) -> Result<(), NoMemory> {
+        (self.places).reserve(waiters, || self.nodes.reserve(waiters * ROLLS, then))
+    }
+
     pub fn bytes(&self) -> usize {
         self.places.bytes() + self.nodes.bytes()
     }

@@ -304,6 +304,17 @@ impl Queue {
         }
     }
 
+    /// As `reserve`, and so many pushes can then wait with no more memory.
+    #[cfg(feature = "capi")]
+    pub fn reserve_with_line(&mut self, entries: usize, waiters: usize) -> Outcome {
+        let had_line = self.books.line.is_some();
+        self.use_line()?;
+        let mut line = self.books.line.take().expect("it has just been made");
+        let outcome = line.reserve(waiters, || self.reserve(entries).map_err(|_| NoMemory));
+        self.books.line = (had_line || outcome.is_ok()).then_some(line);
+        Ok(outcome?)
+    }
+
     /// Empties the line and counts nothing: for a forked child, in which the waiters do not exist.
     pub fn forget_waiters(&mut self) {
         while let Some(place) = self.books.line.as_deref().and_then(Line::first) {

@@ -120,6 +120,11 @@ impl<Q: Guarded> Monitor<Q> {
 }
 
 impl<Q: Guarded> Locked<'_, Q> {
+    /// A sleeper that came back under another monitor's lock would leave its stack frame linked in.
+    pub(super) fn assert_is_of(&self, monitor: &Monitor<Q>) {
+        assert!(std::ptr::eq(self.0.monitor, monitor));
+    }
+
     pub(super) fn pops(&mut self) -> &mut SleepingPops {
         &mut self.0.pops
     }

@@ -172,6 +172,7 @@ impl<Q: Guarded> Monitor<Q> {
 
     #[inline(never)]
     fn sleep(&self, mut queue: Locked<'_, Q>, due: bool, deadline: Deadline) -> Locked<'_, Q> {
+        queue.assert_is_of(self);
         let mut alarm = NEVER;
         if due
             && !queue.rules().settings().manual_clock

@@ -107,6 +107,7 @@ impl<Q: Guarded> Monitor<Q> {
         victims: &mut Q::Victims,
         mut dispose: impl FnMut(Q::Victim),
     ) -> Outcome {
+        queue.assert_is_of(self);
         let deadline = Deadline::after(timeout);
         // On unwinding these three end in reverse: the lock, the ticket, the seat.
         let seat = Seat {
