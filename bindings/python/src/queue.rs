@@ -83,6 +83,10 @@ impl Queue {
     #[pyo3(signature = (capacity=None, *, priority_type=None, reverse=false, max_weight=None,
                         default_quota=None, default_weight_quota=None, quota_evicts=false,
                         fair_pops=false, fair_evicts=false, manual_clock=false, on_drop=None))]
+    #[pyo3(text_signature = "(capacity=None, *, priority_type='mixed', reverse=False, \
+                              max_weight=None, default_quota=None, default_weight_quota=None, \
+                              quota_evicts=False, fair_pops=False, fair_evicts=False, \
+                              manual_clock=False, on_drop=None)")]
     fn new(
         capacity: Option<Limit>,
         priority_type: Option<&Bound<'_, PyAny>>,

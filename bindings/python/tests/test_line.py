@@ -9,9 +9,9 @@ import threading
 import time
 
 import pytest
-from tasks import started
 
 import sbpq
+from tasks import started
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="forks, or sends signals")
 

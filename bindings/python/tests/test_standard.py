@@ -6,9 +6,9 @@ import sys
 import threading
 
 import pytest
-from tasks import started
 
 import sbpq
+from tasks import started
 
 threaded = pytest.mark.parametrize("kind", [queue.PriorityQueue, sbpq.PriorityQueue])
 for_asyncio = pytest.mark.parametrize("kind", [asyncio.PriorityQueue, sbpq.AsyncPriorityQueue])

@@ -7,9 +7,9 @@ import threading
 import time
 
 import pytest
-from tasks import started
 
 import sbpq
+from tasks import started
 
 
 def listening(*arguments, **options):

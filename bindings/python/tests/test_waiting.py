@@ -10,9 +10,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from tasks import started
 
 import sbpq
+from tasks import started
 
 
 def full(**options):

@@ -42,7 +42,7 @@ class _Sleep:
 
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
         self._loop = loop
-        self._callback: Callable[[Self], object] | None = None
+        self._callback: Callable[[Any], object] | None = None
 
     def __await__(self) -> Generator[Self, None, None]:
         self._asyncio_future_blocking = True
@@ -70,7 +70,7 @@ class _Sleep:
     def get_loop(self) -> asyncio.AbstractEventLoop:
         return self._loop
 
-    def add_done_callback(self, callback: Callable[[Self], object], *, context: Context) -> None:
+    def add_done_callback(self, callback: Callable[[Any], object], *, context: Context) -> None:
         self._callback, self._context = callback, context
 
     def result(self) -> None:

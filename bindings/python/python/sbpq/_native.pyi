@@ -76,7 +76,7 @@ class Queue(Generic[_Item]):
         cls,
         capacity: int | None = None,
         *,
-        priority_type: _PriorityType = ...,
+        priority_type: _PriorityType = "mixed",
         reverse: bool = False,
         max_weight: int | None = None,
         default_quota: int | None = None,

@@ -38,6 +38,9 @@ impl Queue {
     /// `sequence` puts a popped entry back in its place, or breaks ties by a number of your own.
     #[pyo3(signature = (priority, item, *, tenant=0, weight=1, sequence=None, ttl=None, key=None,
                         replace=Replace::Never, replaces=None, keep_sequence=false))]
+    #[pyo3(text_signature = "($self, priority, item, *, tenant=0, weight=1, sequence=None, \
+                              ttl=None, key=None, replace=False, replaces=None, \
+                              keep_sequence=False)")]
     #[inline(always)]
     fn push(
         &self,
@@ -72,6 +75,9 @@ impl Queue {
     /// of `Refused` if the entry is refused.
     #[pyo3(signature = (priority, item, *, tenant=0, weight=1, sequence=None, ttl=None, key=None,
                         replace=Replace::Never, replaces=None, keep_sequence=false))]
+    #[pyo3(text_signature = "($self, priority, item, *, tenant=0, weight=1, sequence=None, \
+                              ttl=None, key=None, replace=False, replaces=None, \
+                              keep_sequence=False)")]
     fn push_with_id<'py>(
         &self,
         priority: &Bound<'py, PyAny>,

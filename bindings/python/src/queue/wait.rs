@@ -79,6 +79,9 @@ impl Queue {
     #[pyo3(signature = (priority, item, timeout=None, *, tenant=0, weight=1, sequence=None,
                         ttl=None, key=None, replace=Replace::Never, replaces=None,
                         keep_sequence=false, with_id=false))]
+    #[pyo3(text_signature = "($self, priority, item, timeout=None, *, tenant=0, weight=1, \
+                              sequence=None, ttl=None, key=None, replace=False, replaces=None, \
+                              keep_sequence=False, with_id=False)")]
     #[inline(always)]
     fn push_wait<'py>(
         &self,
@@ -129,6 +132,9 @@ impl Queue {
     /// As `push_wait`, for asyncio. If it is cancelled, the item was not queued.
     #[pyo3(signature = (priority, item, *, tenant=0, weight=1, sequence=None, ttl=None, key=None,
                         replace=Replace::Never, replaces=None, keep_sequence=false, with_id=false))]
+    #[pyo3(text_signature = "($self, priority, item, *, tenant=0, weight=1, sequence=None, \
+                              ttl=None, key=None, replace=False, replaces=None, \
+                              keep_sequence=False, with_id=False)")]
     fn push_async<'py>(
         this: &Bound<'py, Self>,
         priority: &Bound<'py, PyAny>,
