@@ -38,7 +38,7 @@ mod _native {
     #[pymodule_export]
     use crate::errors::{Closed, Duplicate, Expired, Full, NotFound, OverQuota, Refused, TooHeavy};
     #[pymodule_export]
-    use crate::queue::{AsyncWait, Queue};
+    use crate::queue::{Queue, TaskWait};
 
     /// The vector code path in use, such as "avx2". SBPQ_SIMD can choose a lower one.
     #[pyfunction]

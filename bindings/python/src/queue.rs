@@ -30,10 +30,11 @@ mod pop;
 mod protocols;
 mod push;
 mod push_many;
+mod task;
 mod time;
 mod wait;
 
-pub use wait::AsyncWait;
+pub use task::TaskWait;
 
 /// A stable bounded priority queue: lowest priority first, and first in, first out among equals.
 ///
@@ -83,10 +84,12 @@ impl Queue {
     #[pyo3(signature = (capacity=None, *, priority_type=None, reverse=false, max_weight=None,
                         default_quota=None, default_weight_quota=None, quota_evicts=false,
                         fair_pops=false, fair_evicts=false, manual_clock=false, on_drop=None))]
-    #[pyo3(text_signature = "(capacity=None, *, priority_type='mixed', reverse=False, \
+    #[pyo3(
+        text_signature = "(capacity=None, *, priority_type='mixed', reverse=False, \
                               max_weight=None, default_quota=None, default_weight_quota=None, \
                               quota_evicts=False, fair_pops=False, fair_evicts=False, \
-                              manual_clock=False, on_drop=None)")]
+                              manual_clock=False, on_drop=None)"
+    )]
     fn new(
         capacity: Option<Limit>,
         priority_type: Option<&Bound<'_, PyAny>>,
@@ -107,9 +110,15 @@ impl Queue {
             .manual_clock(true);
         let mut core = Core::keyed_with_options(Limit::count(capacity), options);
         core.set_time(FIRST_TICK).map_err(exception)?;
-        core.set_max_weight(Limit::weight(max_weight));
-        core.set_default_quota(Limit::count(default_quota));
-        core.set_default_weight_quota(Limit::weight(default_weight_quota));
+        if max_weight
+            .or(default_quota)
+            .or(default_weight_quota)
+            .is_some()
+        {
+            core.set_max_weight(Limit::weight(max_weight));
+            core.set_default_quota(Limit::count(default_quota));
+            core.set_default_weight_quota(Limit::weight(default_weight_quota));
+        }
         let queue = Self {
             core: Boxed::new(core)?,
             scale: Scale::new(priority_type, reverse)?,

@@ -31,7 +31,7 @@ pub enum Need {
     /// An entry that is due by the clock at this address.
     Due(usize),
     Room,
-    /// The line to stop moving. See `Waiters::should_step_aside`.
+    /// The line to stop moving. A producer with ample room waits for that before it rejoins.
     Calm,
 }
 
@@ -43,7 +43,7 @@ impl Need {
 
 pub enum Waker {
     Thread(Thread),
-    /// A callable that any thread may call, any number of times. False: its loop is closed.
+    /// The future that the task waits for.
     Task(Py<PyAny>),
 }
 
@@ -51,7 +51,7 @@ impl Waker {
     pub fn clone_ref(&self, py: Python<'_>) -> Self {
         match self {
             Self::Thread(thread) => Self::Thread(thread.clone()),
-            Self::Task(wake) => Self::Task(wake.clone_ref(py)),
+            Self::Task(wait) => Self::Task(wait.clone_ref(py)),
         }
     }
 }
@@ -108,8 +108,8 @@ struct Group {
 pub struct Waiters {
     all: Lists<Waiter>,
     groups: Vec<Group>,
-    /// The thread or task that last got in from the line.
-    pub last_admitted: usize,
+    /// The thread or task that last got in from the line with room to spare.
+    pub last_admitted: Option<usize>,
     forks: u64,
 }
 
@@ -203,6 +203,17 @@ impl Waiters {
         self.holds(place) && self.all[place.index].awaited.is_some()
     }
 
+    /// Whether a waiter that is held is first, with the other side about to run on its runner.
+    pub fn is_served_next(&self, place: Place) -> bool {
+        let own = &self.groups[self.group_of(place.index)];
+        let will_run = |other: &Group| {
+            other.runner == own.runner
+                && other.need.is_a_producers() != own.need.is_a_producers()
+                && other.members.first.is_some_and(|it| self.all[it].is_awake)
+        };
+        own.members.first == Some(place.index) && self.groups.iter().any(will_run)
+    }
+
     /// What the waiter must set its alarm for, or `None` if it must not sleep at all.
     pub fn set_watch(&mut self, place: Place, core: &Core) -> Option<Watch> {
         if !self.holds(place) || self.all[place.index].is_awake {
@@ -231,15 +242,11 @@ impl Waiters {
         }
     }
 
-    /// Whether a producer should let the line run out before it starts to wait again.
-    ///
-    /// Were it to join at once, then so would those ahead of it in turn, and they would go on
-    /// paying a sleep for each item with the queue all but empty.
-    pub fn should_step_aside(&self, caller: usize, weight: u64, core: &Core) -> bool {
+    /// Whether the line is moving, with room for all of it and for more entries of this weight.
+    pub fn is_room_ample(&self, weight: u64, core: &Core) -> bool {
         const WORTHWHILE: usize = 8;
         let ample = self.all.len() + WORTHWHILE;
-        self.last_admitted == caller
-            && self.is_line_moving()
+        self.is_line_moving()
             && core.capacity().saturating_sub(core.len()) >= ample
             && core.max_weight().saturating_sub(core.weight()) / weight.max(1) >= ample as u64
     }
@@ -266,7 +273,7 @@ impl Waiters {
 
     pub fn traverse(&self, visit: &PyVisit<'_>) -> Result<(), PyTraverseError> {
         self.all.iter().try_for_each(|waiter| match &waiter.waker {
-            Waker::Task(wake) => visit.call(wake),
+            Waker::Task(wait) => visit.call(wait),
             Waker::Thread(_) => Ok(()),
         })
     }
@@ -304,6 +311,7 @@ impl Waiters {
         Some(index)
     }
 
+    /// Whether a producer has its turn, and has yet to use it.
     fn is_line_moving(&self) -> bool {
         self.groups.iter().any(|group| group.called_at.is_some())
     }

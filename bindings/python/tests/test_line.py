@@ -197,7 +197,7 @@ def test_a_handler_that_a_waiter_runs_may_wait_too():
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt, TimeoutError])
 def test_an_interrupt_inside_a_push_loses_no_wake_up(error):
-    def interrupted(*_):
+    def interrupted(*_, context):
         del loop.call_soon_threadsafe
         raise error
 
@@ -211,8 +211,20 @@ def test_an_interrupt_inside_a_push_loses_no_wake_up(error):
     loop.close()
 
 
+@posix_only
+def test_a_signal_handler_wakes_a_task_of_a_sleeping_loop(program):
+    output = program("""
+        import asyncio, signal, sbpq
+        q = sbpq.Queue()
+        signal.signal(signal.SIGALRM, lambda *_: q.push(1, "a"))
+        signal.setitimer(signal.ITIMER_REAL, 0.2)
+        print(asyncio.run(q.pop_async()))
+    """)
+    assert output == "(1, 'a')\n"
+
+
 def test_a_wake_up_that_finds_no_memory_is_sent_after_the_next_change():
-    def starved(*_):
+    def starved(*_, context):
         raise MemoryError
 
     q, loop = sbpq.Queue(1), asyncio.new_event_loop()

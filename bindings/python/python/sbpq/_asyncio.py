@@ -1,82 +1,41 @@
-"""How a task sleeps in `pop_async`, `pop_due_async` and `push_async`.
+"""The Python side of a task's wait. It is imported on first use, since asyncio loads slowly."""
 
-The extension imports this module on first use, since asyncio loads slowly.
-"""
-
-import asyncio
-from collections.abc import Callable, Generator
+from asyncio import AbstractEventLoop, Handle, _get_running_loop, current_task
 from contextvars import Context
-from typing import Any, Self
+from typing import Any
 
-from sbpq._native import Wait
+from sbpq._native import Queue, Wait
+
+
+async def pop(queue: Queue[Any]) -> Any:
+    if pair := queue._pop_now():
+        return pair
+    await (wait := queue._pop_later())
+    return wait.outcome
+
+
+async def push(queue: Queue[Any], priority: Any, item: Any) -> None:
+    if not queue._push_now(priority, item):
+        await queue._push_later(priority, item)
 
 
 async def finish(wait: Wait) -> Any:
-    if (result := wait.attempt()) is not wait:
-        return result
-    loop = asyncio.get_running_loop()
-    sleep, task = _Sleep(loop), asyncio.current_task(loop)
+    await wait
+    return wait.outcome
+
+
+def schedule(
+    loop: AbstractEventLoop, resume: Wait, context: Context, delay: float | None
+) -> Handle | None:
+    """Any thread may call it without a delay. None if the loop is closed."""
+    if delay is not None:
+        return loop.call_later(delay, resume, context=context)
+    # Outside a task this may be a signal handler, with the loop asleep beneath it.
+    if _get_running_loop() is loop and current_task(loop):
+        return loop.call_soon(resume, context=context)
     try:
-        while (result := wait.step(loop, task, sleep.wake)) is wait:
-            if (seconds := wait.alarm) is None:
-                await sleep
-                continue
-            alarm = loop.call_later(seconds, sleep.resume)
-            try:
-                await sleep
-            finally:
-                alarm.cancel()
-        return result
-    finally:
-        wait.leave()
-
-
-class _Sleep:
-    """What a task needs of a future, with a wake-up that any thread may send, and send again.
-
-    A real future loses its wake-up if a signal handler raises inside `set_result`, and takes two
-    turns of the loop to pass one on from another thread.
-    """
-
-    __slots__ = ("_asyncio_future_blocking", "_callback", "_context", "_loop")
-
-    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
-        self._loop = loop
-        self._callback: Callable[[Any], object] | None = None
-
-    def __await__(self) -> Generator[Self, None, None]:
-        self._asyncio_future_blocking = True
-        yield self
-
-    def wake(self) -> bool:
-        """False if the loop is closed, so that nobody is left to wake."""
-        loop = self._loop
-        try:
-            if asyncio._get_running_loop() is loop:
-                loop.call_soon(self.resume)
-            else:
-                loop.call_soon_threadsafe(self.resume)
-        except RuntimeError:
-            if loop.is_closed():
-                return False
-            raise
-        return True
-
-    def resume(self) -> None:
-        callback, self._callback = self._callback, None
-        if callback is not None:
-            self._context.run(callback, self)
-
-    def get_loop(self) -> asyncio.AbstractEventLoop:
-        return self._loop
-
-    def add_done_callback(self, callback: Callable[[Any], object], *, context: Context) -> None:
-        self._callback, self._context = callback, context
-
-    def result(self) -> None:
-        return None
-
-    def cancel(self, msg: object = None) -> bool:
-        """Declines, so that the task raises CancelledError itself, once this has woken it."""
-        self.wake()
-        return False
+        return loop.call_soon_threadsafe(resume, context=context)
+    except RuntimeError:
+        if loop.is_closed():
+            return None
+        raise

@@ -127,17 +127,19 @@ class AsyncPriorityQueue(_Pairs[_Pair]):
         priority, _ = item
         try:
             if not self._queue._push_now(priority, item):
-                await self._queue.push_async(priority, item)
+                await self._queue._push_later(priority, item)
         except Closed:
             raise self._shut_down_error() from None
 
     async def get(self) -> _Pair:
-        if self._queue:
-            return self._queue.pop()[1]
+        if pair := self._queue._pop_now():
+            return pair[1]
         try:
-            return (await self._queue.pop_async())[1]
+            await (wait := self._queue._pop_later())
         except Closed:
             raise self._shut_down_error() from None
+        item: _Pair = wait.outcome[1]
+        return item
 
     def put_nowait(self, item: _Pair) -> None:
         priority, _ = item

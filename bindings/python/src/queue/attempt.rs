@@ -40,11 +40,11 @@ pub struct Offer {
 }
 
 /// Who waits.
-pub struct Sleeper {
+pub struct Sleeper<'a> {
     /// The event loop's address. For a thread, how many of its waits this one lies inside.
     pub runner: usize,
-    /// Tells this thread or task from the others.
-    pub caller: usize,
+    /// Tells this thread or task from the others. It may run Python code.
+    pub caller: &'a dyn Fn() -> PyResult<usize>,
     pub waker: Waker,
 }
 
@@ -100,16 +100,22 @@ impl Wait {
 
     /// Joins the waiters if need be, and tries.
     pub fn step<'py>(&self, py: Python<'py>, queue: &Queue, who: &Sleeper) -> PyResult<Step<'py>> {
-        self.join(py, queue, who)?;
+        let caller = self.finds_ample_room(queue).then(who.caller).transpose()?;
+        self.join(py, queue, who, caller)?;
         if self.joined.get() != Some(Need::Calm)
             && let Some(result) = self.attempt(py, queue)?
         {
-            if self.need() == Need::Room {
-                queue.waiters.borrow_mut().last_admitted = who.caller;
+            if caller.is_some() {
+                queue.waiters.borrow_mut().last_admitted = caller;
             }
             return Ok(Step::Done(result));
         }
         Ok(Step::Sleep(self.alarm(queue)))
+    }
+
+    pub fn is_served_next(&self, queue: &Queue) -> bool {
+        self.held_place(queue)
+            .is_some_and(|place| queue.waiters.borrow().is_served_next(place))
     }
 
     /// Gives up the place, and passes on the wake-up that it may have had.
@@ -156,7 +162,13 @@ impl Wait {
             .filter(|&place| queue.waiters.borrow().holds(place))
     }
 
-    fn join(&self, py: Python<'_>, queue: &Queue, who: &Sleeper) -> PyResult<()> {
+    fn join(
+        &self,
+        py: Python<'_>,
+        queue: &Queue,
+        who: &Sleeper,
+        caller: Option<usize>,
+    ) -> PyResult<()> {
         if self.joined.get() == Some(Need::Calm) {
             self.leave(py, queue)?;
         }
@@ -165,20 +177,31 @@ impl Wait {
             queue.waiters.borrow_mut().note_stalls(who.runner);
             return Ok(());
         }
-        let mut waiters = queue.waiters.borrow_mut();
-        let steps_aside = |offer: &Offer| {
-            let weight = offer.request.keywords.weight;
-            waiters.should_step_aside(who.caller, weight, &queue.core.borrow())
+        // Were the producer that has just got in to join again at once, then so would each of the
+        // others in turn, and they would go on sleeping for each item with the queue all but empty.
+        let is_back = caller.is_some() && caller == queue.waiters.borrow().last_admitted;
+        let need = match is_back && self.joined.get().is_none() {
+            true => Need::Calm,
+            false => self.need(),
         };
-        let need = match &self.goal {
-            Goal::Push(offer) if self.joined.get().is_none() && steps_aside(offer) => Need::Calm,
-            _ => self.need(),
-        };
-        let place = waiters.join(need, who.runner, who.waker.clone_ref(py));
-        drop(waiters);
+        let place = queue
+            .waiters
+            .borrow_mut()
+            .join(need, who.runner, who.waker.clone_ref(py));
         self.place.set(Some(place.map_err(no_memory)?));
         self.joined.set(Some(need));
         Ok(())
+    }
+
+    fn finds_ample_room(&self, queue: &Queue) -> bool {
+        let Goal::Push(offer) = &self.goal else {
+            return false;
+        };
+        let weight = offer.request.keywords.weight;
+        queue
+            .waiters
+            .borrow()
+            .is_room_ample(weight, &queue.core.borrow())
     }
 
     /// Called inside the change that made the try, so that no other can come between.

@@ -7,7 +7,7 @@ use pyo3::exceptions::{PyMemoryError, PyRecursionError};
 use pyo3::prelude::*;
 use sbpq::{Departures, DropReason};
 
-use super::Queue;
+use super::{Queue, TaskWait};
 use crate::callbacks::{check_result, contain};
 use crate::errors::no_memory;
 use crate::keys::Core;
@@ -197,7 +197,7 @@ impl Queue {
                     thread.unpark();
                     Some(true)
                 }
-                Waker::Task(wake) => wake_task(wake.bind(py), interrupt),
+                Waker::Task(wait) => wake_task(wait.bind(py), interrupt),
             };
             match will_run {
                 Some(true) if !dismisses => {}
@@ -216,11 +216,14 @@ impl Queue {
 ///
 /// Sending one runs Python code, in which a signal handler may raise. That error is the caller's,
 /// and the wake-up is sent again.
-fn wake_task(wake: &Bound<'_, PyAny>, interrupt: &mut Option<PyErr>) -> Option<bool> {
+fn wake_task(wait: &Bound<'_, PyAny>, interrupt: &mut Option<PyErr>) -> Option<bool> {
     const TRIES: usize = 16;
-    let py = wake.py();
+    let py = wait.py();
+    let wait = wait
+        .cast_exact()
+        .expect("only a `TaskWait` makes a task's waker");
     for _ in 0..TRIES {
-        match wake.call0().and_then(|is_open| is_open.is_truthy()) {
+        match TaskWait::wake(wait) {
             Ok(is_open) => return Some(is_open),
             // Raising these would cost the caller the entry that it has just popped.
             Err(error) if error.is_instance_of::<PyMemoryError>(py) => return None,

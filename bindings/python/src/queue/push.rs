@@ -11,7 +11,7 @@ use crate::number::{Kind, Number};
 use crate::objects::{Made, none, tuple};
 use crate::payload::Payload;
 use crate::priority::Key;
-use crate::records::Shape;
+use crate::records::{Owned, Shape};
 use crate::request::{Keywords, Replace, Request};
 
 /// What the core said to a push.
@@ -38,9 +38,11 @@ impl Queue {
     /// `sequence` puts a popped entry back in its place, or breaks ties by a number of your own.
     #[pyo3(signature = (priority, item, *, tenant=0, weight=1, sequence=None, ttl=None, key=None,
                         replace=Replace::Never, replaces=None, keep_sequence=false))]
-    #[pyo3(text_signature = "($self, priority, item, *, tenant=0, weight=1, sequence=None, \
+    #[pyo3(
+        text_signature = "($self, priority, item, *, tenant=0, weight=1, sequence=None, \
                               ttl=None, key=None, replace=False, replaces=None, \
-                              keep_sequence=False)")]
+                              keep_sequence=False)"
+    )]
     #[inline(always)]
     fn push(
         &self,
@@ -75,9 +77,11 @@ impl Queue {
     /// of `Refused` if the entry is refused.
     #[pyo3(signature = (priority, item, *, tenant=0, weight=1, sequence=None, ttl=None, key=None,
                         replace=Replace::Never, replaces=None, keep_sequence=false))]
-    #[pyo3(text_signature = "($self, priority, item, *, tenant=0, weight=1, sequence=None, \
+    #[pyo3(
+        text_signature = "($self, priority, item, *, tenant=0, weight=1, sequence=None, \
                               ttl=None, key=None, replace=False, replaces=None, \
-                              keep_sequence=False)")]
+                              keep_sequence=False)"
+    )]
     fn push_with_id<'py>(
         &self,
         priority: &Bound<'py, PyAny>,
@@ -230,8 +234,26 @@ impl Queue {
     ) -> PyResult<bool> {
         let key = self.key(priority)?;
         let payload = self.payload(item, self.claimed(key)?);
-        admitted(self.change_now(item.py(), |core, departures| {
-            let pushed = core.deferring(departures).push(key.bits, payload);
+        if self.quota_evicts || self.needs_time.get() || self.on_drop.borrow().is_some() {
+            return self.push_payload(item.py(), key.bits, payload);
+        }
+        // Now one entry at most can leave, and nobody is to hear of it.
+        let mut evicted = None;
+        let keep = |entry: Owned, _| evicted = Some((entry.value, entry.key));
+        let pushed = self
+            .core
+            .borrow_mut()
+            .reporting(keep)
+            .push(key.bits, payload);
+        let verdict = pushed.map_err(|refused| refused.reason);
+        self.settle(item.py())?;
+        admitted(verdict)
+    }
+
+    #[inline(never)]
+    fn push_payload(&self, py: Python<'_>, bits: u64, payload: Payload) -> PyResult<bool> {
+        admitted(self.change_now(py, |core, departures| {
+            let pushed = core.deferring(departures).push(bits, payload);
             pushed.map_err(|refused| refused.reason)
         })?)
     }

@@ -6,15 +6,14 @@ use std::time::{Duration, Instant};
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::{PyTraverseError, PyVisit};
 use sbpq::{Push, Refusal};
 
 use super::Queue;
 use super::attempt::{Goal, Offer, Sleeper, Step, Wait};
 use super::pop::Choice;
+use super::task::TaskWait;
 use crate::clock::Seconds;
 use crate::errors::{exception, raise};
-use crate::number::Number;
 use crate::objects::{Import, Made, none, text};
 use crate::request::{Keywords, Replace};
 use crate::waiters::Waker;
@@ -51,8 +50,8 @@ impl Queue {
     #[pyo3(signature = (timeout=None))]
     #[inline(always)]
     fn pop_wait<'py>(&self, py: Python<'py>, timeout: Option<Timeout>) -> Made<'py> {
-        match self.usual_pop(py, Choice::Next) {
-            Some(pair) => self.settle(py).map(|()| pair),
+        match self._pop_now(py)? {
+            Some(pair) => Ok(pair),
             None => self.block(py, Goal::Pop, timeout),
         }
     }
@@ -79,9 +78,11 @@ impl Queue {
     #[pyo3(signature = (priority, item, timeout=None, *, tenant=0, weight=1, sequence=None,
                         ttl=None, key=None, replace=Replace::Never, replaces=None,
                         keep_sequence=false, with_id=false))]
-    #[pyo3(text_signature = "($self, priority, item, timeout=None, *, tenant=0, weight=1, \
+    #[pyo3(
+        text_signature = "($self, priority, item, timeout=None, *, tenant=0, weight=1, \
                               sequence=None, ttl=None, key=None, replace=False, replaces=None, \
-                              keep_sequence=False, with_id=False)")]
+                              keep_sequence=False, with_id=False)"
+    )]
     #[inline(always)]
     fn push_wait<'py>(
         &self,
@@ -120,21 +121,24 @@ impl Queue {
 
     /// As `pop_wait`, for asyncio. Cancelling it, as `asyncio.timeout` does, loses no entry.
     fn pop_async<'py>(this: &Bound<'py, Self>) -> Made<'py> {
-        AsyncWait::coroutine(this, Goal::Pop)
+        static POP: Import = Import::new(c"sbpq._asyncio", "pop");
+        POP.get(this.py())?.call1((this,))
     }
 
     /// As `pop_due_wait`, for asyncio. Cancelling it loses no entry.
     #[pyo3(signature = (*, clock=None))]
     fn pop_due_async<'py>(this: &Bound<'py, Self>, clock: Option<Py<PyAny>>) -> Made<'py> {
-        AsyncWait::coroutine(this, this.get().due_goal(clock)?)
+        TaskWait::coroutine(this, this.get().due_goal(clock)?)
     }
 
     /// As `push_wait`, for asyncio. If it is cancelled, the item was not queued.
     #[pyo3(signature = (priority, item, *, tenant=0, weight=1, sequence=None, ttl=None, key=None,
                         replace=Replace::Never, replaces=None, keep_sequence=false, with_id=false))]
-    #[pyo3(text_signature = "($self, priority, item, *, tenant=0, weight=1, sequence=None, \
+    #[pyo3(
+        text_signature = "($self, priority, item, *, tenant=0, weight=1, sequence=None, \
                               ttl=None, key=None, replace=False, replaces=None, \
-                              keep_sequence=False, with_id=False)")]
+                              keep_sequence=False, with_id=False)"
+    )]
     fn push_async<'py>(
         this: &Bound<'py, Self>,
         priority: &Bound<'py, PyAny>,
@@ -159,7 +163,11 @@ impl Queue {
             keep_sequence,
             with_id,
         };
-        AsyncWait::coroutine(this, this.get().push_goal(priority, item, key, keywords)?)
+        static PUSH: Import = Import::new(c"sbpq._asyncio", "push");
+        if key.is_none() && keywords.are_defaults() {
+            return PUSH.get(this.py())?.call1((this, priority, item));
+        }
+        TaskWait::coroutine(this, this.get().push_goal(priority, item, key, keywords)?)
     }
 
     /// From now on pushes raise `Closed`, and so do waiting pops that find nothing to take.
@@ -174,7 +182,29 @@ impl Queue {
         self.core.borrow().is_closed()
     }
 
-    /// Also for `_standard`: a plain `push_wait`, or False where that might wait.
+    /// For the coroutines: a pop, or None where that is not quickly done.
+    #[inline(always)]
+    fn _pop_now<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let pair = self.usual_pop(py, Choice::Next);
+        pair.map(|pair| self.settle(py).map(|()| pair)).transpose()
+    }
+
+    /// For the coroutines: the wait that follows `_pop_now`.
+    fn _pop_later<'py>(this: &Bound<'py, Self>) -> Made<'py> {
+        TaskWait::make(this, Goal::Pop, this.get().__len__() == 0)
+    }
+
+    /// For the coroutines: the wait that follows `_push_now`.
+    fn _push_later<'py>(
+        this: &Bound<'py, Self>,
+        priority: &Bound<'py, PyAny>,
+        item: &Bound<'py, PyAny>,
+    ) -> Made<'py> {
+        let goal = this.get().push_goal(priority, item, None, Keywords::NONE)?;
+        TaskWait::make(this, goal, true)
+    }
+
+    /// For the coroutines: a plain `push_wait`, or False where that might wait.
     #[inline(always)]
     fn _push_now(&self, priority: &Bound<'_, PyAny>, item: &Bound<'_, PyAny>) -> PyResult<bool> {
         let key = self.key(priority)?;
@@ -248,7 +278,7 @@ impl Queue {
         };
         let sleeper = Sleeper {
             runner: depth,
-            caller: DEPTH.with(|own| std::ptr::from_ref(own).addr()),
+            caller: &|| Ok(DEPTH.with(|own| std::ptr::from_ref(own).addr())),
             waker: Waker::Thread(thread::current()),
         };
         loop {
@@ -271,74 +301,4 @@ fn on_main_thread(py: Python<'_>) -> PyResult<bool> {
     static GET_IDENT: Import = Import::new(c"threading", "get_ident");
     let main = MAIN_THREAD.get(py)?.call0()?.getattr(text(py, "ident")?)?;
     main.eq(GET_IDENT.get(py)?.call0()?)
-}
-
-/// A wait for `_asyncio` to drive. Its tries return the wait itself until they have a result.
-#[pyclass(module = "sbpq._native", name = "Wait", frozen)]
-pub struct AsyncWait {
-    queue: Py<Queue>,
-    wait: Wait,
-    alarm: Cell<Option<Duration>>,
-}
-
-// SAFETY: the fields are used only with the GIL held, which the module insists on.
-unsafe impl Sync for AsyncWait {}
-
-#[pymethods]
-impl AsyncWait {
-    /// Tries without starting to wait.
-    fn attempt<'py>(this: &Bound<'py, Self>) -> Made<'py> {
-        let Self { queue, wait, .. } = this.get();
-        let result = wait.attempt(this.py(), queue.get())?;
-        Ok(result.unwrap_or_else(|| this.clone().into_any()))
-    }
-
-    /// Tries as a waiter. `wake()` is then called when it is to try again, or `alarm` says when.
-    fn step<'py>(
-        this: &Bound<'py, Self>,
-        event_loop: &Bound<'py, PyAny>,
-        task: &Bound<'py, PyAny>,
-        wake: Py<PyAny>,
-    ) -> Made<'py> {
-        let Self { queue, wait, alarm } = this.get();
-        let sleeper = Sleeper {
-            runner: event_loop.as_ptr().addr(),
-            caller: task.as_ptr().addr(),
-            waker: Waker::Task(wake),
-        };
-        match wait.step(this.py(), queue.get(), &sleeper)? {
-            Step::Done(result) => return Ok(result),
-            Step::Sleep(limit) => alarm.set(limit),
-        }
-        Ok(this.clone().into_any())
-    }
-
-    /// The most seconds to sleep after the last `step`.
-    #[getter]
-    fn alarm(&self) -> Option<Number> {
-        self.alarm.get().map(|it| Number::Float(it.as_secs_f64()))
-    }
-
-    fn leave(&self, py: Python<'_>) -> PyResult<()> {
-        self.wait.leave(py, self.queue.get())
-    }
-
-    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
-        visit.call(&self.queue)?;
-        self.wait.traverse(&visit)
-    }
-}
-
-impl AsyncWait {
-    fn coroutine<'py>(queue: &Bound<'py, Queue>, goal: Goal) -> Made<'py> {
-        static FINISH: Import = Import::new(c"sbpq._asyncio", "finish");
-        let wait = Self {
-            queue: queue.clone().unbind(),
-            wait: Wait::new(goal),
-            alarm: Cell::new(None),
-        };
-        FINISH
-            .get(queue.py())?
-            .call1((Bound::new(queue.py(), wait)?,))
-    }
 }
