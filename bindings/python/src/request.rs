@@ -38,8 +38,9 @@ impl FromPyObject<'_, '_> for Replace {
     }
 }
 
-/// The keywords of a push, but for its key, as Python gave them.
-#[derive(Clone, Copy)]
+/// The keywords of a push, but for its key, as Python gave them. Copying them stalls the
+/// processor, so they go by reference.
+#[derive(Clone)]
 pub struct Keywords {
     pub tenant: u64,
     pub weight: u64,
@@ -49,6 +50,8 @@ pub struct Keywords {
     pub replaces: Option<u64>,
     pub keep_sequence: bool,
     pub with_id: bool,
+    /// The tick at which the `ttl` ends, once the push has begun.
+    pub expires: Option<u64>,
 }
 
 impl Keywords {
@@ -61,6 +64,7 @@ impl Keywords {
         replaces: None,
         keep_sequence: false,
         with_id: false,
+        expires: None,
     };
 
     #[inline(always)]
@@ -71,9 +75,9 @@ impl Keywords {
             && !(self.keep_sequence || self.with_id)
     }
 
-    /// Names what the core would only call an invalid argument, and starts the entry's life.
+    /// Names what the core would only call an invalid argument, and starts the entry's life, once.
     #[inline]
-    pub fn check(self, has_key: bool, clock: &Clock) -> PyResult<Request> {
+    pub fn begin(&mut self, has_key: bool, clock: &Clock) -> PyResult<()> {
         let is_replacing = self.replace != Replace::Never || self.keep_sequence;
         let mistake = if self.sequence > Some(MAX_SEQUENCE) {
             "a sequence must be below 2**62"
@@ -86,29 +90,20 @@ impl Keywords {
         } else if self.keep_sequence && self.sequence.is_some() {
             "pass sequence or keep_sequence, not both"
         } else {
-            return Ok(Request {
-                expires: self.ttl.and_then(|ttl| clock.expiry(ttl)),
-                keywords: self,
-            });
+            if let Some(ttl) = self.ttl.take() {
+                self.expires = clock.expiry(ttl);
+            }
+            return Ok(());
         };
         Err(raise::<PyValueError>(mistake))
     }
-}
 
-#[derive(Clone, Copy)]
-pub struct Request {
-    pub keywords: Keywords,
-    /// A tick of the queue's clock.
-    pub expires: Option<u64>,
-}
-
-impl Request {
     /// Which of its two meanings the core's `Duplicate` had. The other, a sequence that is taken,
     /// is the caller's mistake.
     pub fn is_kept_out_by_predecessor(&self, core: &Core, bits: u64, name: Option<&Name>) -> bool {
-        let by_id = || core.get(Id::new(self.keywords.replaces?)?);
+        let by_id = || core.get(Id::new(self.replaces?)?);
         let predecessor = name.and_then(|name| core.find(name)).or_else(by_id);
-        predecessor.is_some_and(|queued| match self.keywords.replace {
+        predecessor.is_some_and(|queued| match self.replace {
             Replace::Never => name.is_some(),
             Replace::Always => false,
             Replace::IfBetter => queued.priority <= bits,
@@ -116,10 +111,9 @@ impl Request {
     }
 
     #[inline]
-    pub fn to_push(self, name: Option<Name>) -> Push<Name> {
-        let given = self.keywords;
-        let mut push = Push::new().tenant(given.tenant).weight(given.weight);
-        if let Some(sequence) = given.sequence {
+    pub fn to_push(&self, name: Option<Name>) -> Push<Name> {
+        let mut push = Push::new().tenant(self.tenant).weight(self.weight);
+        if let Some(sequence) = self.sequence {
             push = push.sequence(sequence);
         }
         if let Some(tick) = self.expires {
@@ -128,16 +122,16 @@ impl Request {
         if let Some(name) = name {
             push = push.key(name);
         }
-        if let Some(id) = given.replaces.and_then(Id::new) {
+        if let Some(id) = self.replaces.and_then(Id::new) {
             push = push.replaces(id);
         }
-        if given.keep_sequence {
+        if self.keep_sequence {
             push = push.keep_sequence();
         }
-        if given.with_id {
+        if self.with_id {
             push = push.with_id();
         }
-        match given.replace {
+        match self.replace {
             Replace::Never => push,
             Replace::Always => push.replace(),
             Replace::IfBetter => push.replace_if_better(),

@@ -14,10 +14,9 @@ use crate::clock::Seconds;
 use crate::errors::{exception, no_memory};
 use crate::keys::Core;
 use crate::lists::Place;
-use crate::objects::none;
 use crate::priority::Key;
 use crate::records::Shape;
-use crate::request::Request;
+use crate::request::Keywords;
 use crate::waiters::{Need, STALL, Waker};
 
 /// How often a clock that the caller named is read again, since it may be set or may jump.
@@ -36,7 +35,7 @@ pub struct Offer {
     pub priority: Key,
     pub item: Py<PyAny>,
     pub key: Option<Py<PyAny>>,
-    pub request: Request,
+    pub keywords: Keywords,
 }
 
 /// Who waits.
@@ -140,7 +139,7 @@ impl Wait {
             let mut core = queue.core.borrow_mut();
             match ticket {
                 Some(ticket) => core.leave_line(ticket, true),
-                None => core.count_timeout(offer.priority.bits, &offer.request.to_push(None)),
+                None => core.count_timeout(offer.priority.bits, &offer.keywords.to_push(None)),
             }
         }
         exception(Refusal::Timeout)
@@ -197,7 +196,7 @@ impl Wait {
         let Goal::Push(offer) = &self.goal else {
             return false;
         };
-        let weight = offer.request.keywords.weight;
+        let weight = offer.keywords.weight;
         queue
             .waiters
             .borrow()
@@ -227,7 +226,7 @@ impl Wait {
             return Some(Duration::ZERO);
         };
         let own_expiry = match &self.goal {
-            Goal::Push(offer) => offer.request.expires,
+            Goal::Push(offer) => offer.keywords.expires,
             _ => None,
         };
         let expiry = watch.expiry.into_iter().chain(own_expiry).min();
@@ -291,14 +290,14 @@ impl Wait {
             priority,
             item,
             key,
-            request,
+            keywords,
         } = offer;
         let (item, key) = (item.bind(py), key.as_ref().map(|key| key.bind(py)));
         let verdict = queue.offer(
             *priority,
             item,
             key,
-            *request,
+            keywords,
             |core, gone, payload, mut push| {
                 let place = self.held_place(queue);
                 let mut ticket = place.and_then(|it| queue.waiters.borrow_mut().ticket(it).take());
@@ -317,12 +316,7 @@ impl Wait {
                 verdict
             },
         )?;
-        match verdict {
-            Ok(id) if request.keywords.with_id => queue.id_object(py, id).map(Some),
-            Ok(_) => Ok(Some(none(py))),
-            Err(Refusal::Timeout) => Ok(None),
-            Err(refusal) => Err(exception(refusal)),
-        }
+        queue.answer_to_waiting_push(py, verdict, keywords)
     }
 }
 

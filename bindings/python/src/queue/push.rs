@@ -12,7 +12,7 @@ use crate::objects::{Made, none, tuple};
 use crate::payload::Payload;
 use crate::priority::Key;
 use crate::records::{Owned, Shape};
-use crate::request::{Keywords, Replace, Request};
+use crate::request::{Keywords, Replace};
 
 /// What the core said to a push.
 pub type Verdict = Result<Option<Id>, Refusal>;
@@ -57,7 +57,7 @@ impl Queue {
         replaces: Option<u64>,
         keep_sequence: bool,
     ) -> PyResult<bool> {
-        let keywords = Keywords {
+        let mut keywords = Keywords {
             tenant,
             weight,
             sequence,
@@ -65,11 +65,11 @@ impl Queue {
             replace,
             replaces,
             keep_sequence,
-            with_id: false,
+            ..Keywords::NONE
         };
         match key.is_none() && keywords.are_defaults() {
             true => self.push_plain(priority, item),
-            false => admitted(self.push_with(priority, item, key, keywords)?),
+            false => admitted(self.push_with(priority, item, key, &mut keywords)?),
         }
     }
 
@@ -95,7 +95,7 @@ impl Queue {
         replaces: Option<u64>,
         keep_sequence: bool,
     ) -> Made<'py> {
-        let keywords = Keywords {
+        let mut keywords = Keywords {
             tenant,
             weight,
             sequence,
@@ -104,8 +104,9 @@ impl Queue {
             replaces,
             keep_sequence,
             with_id: true,
+            ..Keywords::NONE
         };
-        let verdict = self.push_with(priority, item, key, keywords)?;
+        let verdict = self.push_with(priority, item, key, &mut keywords)?;
         self.id_object(item.py(), verdict.map_err(exception)?)
     }
 
@@ -264,29 +265,26 @@ impl Queue {
         priority: &Bound<'_, PyAny>,
         item: &Bound<'_, PyAny>,
         name: Option<&Bound<'_, PyAny>>,
-        keywords: Keywords,
+        keywords: &mut Keywords,
     ) -> PyResult<Verdict> {
         let key = self.key(priority)?;
-        self.push_request(
-            key,
-            item,
-            name,
-            keywords.check(name.is_some(), &self.clock)?,
-        )
+        keywords.begin(name.is_some(), &self.clock)?;
+        self.push_begun(key, item, name, keywords)
     }
 
-    pub(super) fn push_request(
+    #[inline]
+    pub(super) fn push_begun(
         &self,
         key: Key,
         item: &Bound<'_, PyAny>,
         name: Option<&Bound<'_, PyAny>>,
-        request: Request,
+        keywords: &Keywords,
     ) -> PyResult<Verdict> {
         self.offer(
             key,
             item,
             name,
-            request,
+            keywords,
             |core, departures, payload, push| {
                 let pushed = core
                     .deferring(departures)
@@ -303,20 +301,20 @@ impl Queue {
         key: Key,
         item: &Bound<'_, PyAny>,
         name: Option<&Bound<'_, PyAny>>,
-        request: Request,
+        keywords: &Keywords,
         call: impl FnOnce(&mut Core, &mut Departures, Payload, sbpq::Push<Name>) -> Verdict,
     ) -> PyResult<Verdict> {
         // This reference outlasts the call, so that the core never drops the last one.
         let name = name.map(|it| self.name(it)).transpose()?;
         let payload = self.payload(item, self.claimed(key)?);
-        if request.expires.is_some() {
+        if keywords.expires.is_some() {
             self.needs_time.set(true);
         }
         let mut is_sequence_taken = false;
         let verdict = self.change_now(item.py(), |core, departures| {
-            let verdict = call(core, departures, payload, request.to_push(name.clone()));
+            let verdict = call(core, departures, payload, keywords.to_push(name.clone()));
             is_sequence_taken = verdict == Err(Refusal::Duplicate)
-                && !request.is_kept_out_by_predecessor(core, key.bits, name.as_ref());
+                && !keywords.is_kept_out_by_predecessor(core, key.bits, name.as_ref());
             verdict
         })?;
         match is_sequence_taken {

@@ -9,7 +9,7 @@ use crate::batch::{Batch, Target};
 use crate::number::{Kind, Number};
 use crate::payload::Payload;
 use crate::records::key_of;
-use crate::request::{Keywords, Request};
+use crate::request::Keywords;
 
 /// How many items `extend` takes between two looks for a signal.
 const SIGNAL_STRIDE: usize = 4096;
@@ -69,19 +69,17 @@ impl Queue {
         }
         let mut count = 0;
         for (entry, life) in &entries {
-            let keywords = Keywords {
+            let mut keywords = Keywords {
                 tenant: entry.tenant,
                 weight: entry.weight,
                 sequence: keep_sequences.then_some(entry.sequence),
                 ..Keywords::NONE
             };
-            let request = Request {
-                expires: life.and_then(|life| now.checked_add(life)),
-                ..keywords.check(false, &self.clock)?
-            };
+            keywords.begin(false, &self.clock)?;
+            keywords.expires = life.and_then(|life| now.checked_add(life));
             let name = entry.key.as_ref().map(|name| name.object.to_object(py));
             let (name, item) = (name.transpose()?, entry.value.to_object(py)?);
-            let verdict = self.push_request(key(entry)?, &item, name.as_ref(), request)?;
+            let verdict = self.push_begun(key(entry)?, &item, name.as_ref(), &keywords)?;
             count += u64::from(admitted(verdict)?);
         }
         Ok(Number::from(count))

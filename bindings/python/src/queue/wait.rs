@@ -11,6 +11,7 @@ use sbpq::{Push, Refusal};
 use super::Queue;
 use super::attempt::{Goal, Offer, Sleeper, Step, Wait};
 use super::pop::Choice;
+use super::push::Verdict;
 use super::task::TaskWait;
 use crate::clock::Seconds;
 use crate::errors::{exception, raise};
@@ -99,7 +100,7 @@ impl Queue {
         keep_sequence: bool,
         with_id: bool,
     ) -> Made<'py> {
-        let keywords = Keywords {
+        let mut keywords = Keywords {
             tenant,
             weight,
             sequence,
@@ -108,15 +109,21 @@ impl Queue {
             replaces,
             keep_sequence,
             with_id,
+            ..Keywords::NONE
         };
-        if key.is_none() && keywords.are_defaults() && self._push_now(priority, item)? {
-            return Ok(none(item.py()));
+        let py = item.py();
+        let pushed = match key.is_none() && keywords.are_defaults() {
+            true => self._push_now(priority, item)?.then(|| none(py)),
+            false => self.push_now_with(priority, item, key, &mut keywords)?,
+        };
+        match pushed {
+            Some(result) => Ok(result),
+            None => self.block(
+                py,
+                self.push_goal(priority, item, key, &mut keywords)?,
+                timeout,
+            ),
         }
-        self.block(
-            item.py(),
-            self.push_goal(priority, item, key, keywords)?,
-            timeout,
-        )
     }
 
     /// As `pop_wait`, for asyncio. Cancelling it, as `asyncio.timeout` does, loses no entry.
@@ -153,7 +160,7 @@ impl Queue {
         keep_sequence: bool,
         with_id: bool,
     ) -> Made<'py> {
-        let keywords = Keywords {
+        let mut keywords = Keywords {
             tenant,
             weight,
             sequence,
@@ -162,12 +169,16 @@ impl Queue {
             replaces,
             keep_sequence,
             with_id,
+            ..Keywords::NONE
         };
         static PUSH: Import = Import::new(c"sbpq._asyncio", "push");
         if key.is_none() && keywords.are_defaults() {
             return PUSH.get(this.py())?.call1((this, priority, item));
         }
-        TaskWait::coroutine(this, this.get().push_goal(priority, item, key, keywords)?)
+        TaskWait::coroutine(
+            this,
+            this.get().push_goal(priority, item, key, &mut keywords)?,
+        )
     }
 
     /// From now on pushes raise `Closed`, and so do waiting pops that find nothing to take.
@@ -200,7 +211,9 @@ impl Queue {
         priority: &Bound<'py, PyAny>,
         item: &Bound<'py, PyAny>,
     ) -> Made<'py> {
-        let goal = this.get().push_goal(priority, item, None, Keywords::NONE)?;
+        let goal = this
+            .get()
+            .push_goal(priority, item, None, &mut { Keywords::NONE })?;
         TaskWait::make(this, goal, true)
     }
 
@@ -232,19 +245,62 @@ impl Queue {
         }
     }
 
+    /// As `_push_now`, for any push.
+    #[inline(never)]
+    fn push_now_with<'py>(
+        &self,
+        priority: &Bound<'py, PyAny>,
+        item: &Bound<'py, PyAny>,
+        name: Option<&Bound<'py, PyAny>>,
+        keywords: &mut Keywords,
+    ) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let key = self.key(priority)?;
+        keywords.begin(name.is_some(), &self.clock)?;
+        let verdict = self.offer(
+            key,
+            item,
+            name,
+            keywords,
+            |core, gone, payload, mut push| {
+                let pushed = core
+                    .deferring(gone)
+                    .push_in_turn(key.bits, payload, &mut push, None);
+                pushed.map_err(|refused| refused.reason)
+            },
+        )?;
+        self.answer_to_waiting_push(item.py(), verdict, keywords)
+    }
+
+    /// `None` if it must wait.
+    pub(super) fn answer_to_waiting_push<'py>(
+        &self,
+        py: Python<'py>,
+        verdict: Verdict,
+        keywords: &Keywords,
+    ) -> PyResult<Option<Bound<'py, PyAny>>> {
+        match verdict {
+            Ok(id) => self
+                .id_object(py, id.filter(|_| keywords.with_id))
+                .map(Some),
+            Err(Refusal::Timeout) => Ok(None),
+            Err(refusal) => Err(exception(refusal)),
+        }
+    }
+
     #[inline(never)]
     fn push_goal(
         &self,
         priority: &Bound<'_, PyAny>,
         item: &Bound<'_, PyAny>,
         key: Option<&Bound<'_, PyAny>>,
-        keywords: Keywords,
+        keywords: &mut Keywords,
     ) -> PyResult<Goal> {
+        keywords.begin(key.is_some(), &self.clock)?;
         Ok(Goal::Push(Offer {
             priority: self.key(priority)?,
             item: item.clone().unbind(),
             key: key.map(|key| key.clone().unbind()),
-            request: keywords.check(key.is_some(), &self.clock)?,
+            keywords: keywords.clone(),
         }))
     }
 
