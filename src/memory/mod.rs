@@ -4,9 +4,11 @@
 //! Each container counts its own bytes, and its owner adds them up.
 
 mod boxed;
+mod chunks;
 mod heap;
 #[cfg(unix)]
 mod mapping;
+mod pages;
 mod pool;
 mod slab;
 mod table;
@@ -22,6 +24,14 @@ pub use table::{Index, NONE, Table};
 /// The allocator refused, or the size asked for cannot exist.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NoMemory;
+
+/// The rest of a reservation, which is called once.
+type Then<'a> = &'a mut dyn FnMut() -> Result<(), NoMemory>;
+
+fn once(then: impl FnOnce() -> Result<(), NoMemory>) -> impl FnMut() -> Result<(), NoMemory> {
+    let mut then = Some(then);
+    move || then.take().map_or(Err(NoMemory), |then| then())
+}
 
 const CACHE_LINE: usize = 64;
 /// System blocks of this size or more are laid on huge pages, to spare large queues TLB misses.

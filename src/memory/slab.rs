@@ -2,7 +2,8 @@
 
 #![forbid(unsafe_code)]
 
-use super::table::{ElementsMut, PAGE};
+use super::pages::PAGE;
+use super::table::ElementsMut;
 use super::{Heap, Index, NONE, NoMemory, Table};
 use std::ops::Range;
 
@@ -89,6 +90,8 @@ impl<T: Slot> Slab<T> {
         value
     }
 
+    #[cold]
+    #[inline(never)]
     fn list_all(&mut self, indexes: Range<Index>) {
         for index in indexes.rev() {
             self.table[index].vacate(std::mem::replace(&mut self.first_vacant, index));
@@ -145,6 +148,8 @@ impl<T: Slot> Slab<T> {
     }
 
     /// Frees the pages that have no filled slot. The lowest vacancies are used first from now on.
+    #[cold]
+    #[inline(never)]
     pub fn shrink(&mut self) {
         let is_filled = |slot: &T| slot.next_vacant().is_none();
         self.table.shrink(|_, page| page.iter().any(is_filled));

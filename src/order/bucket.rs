@@ -1,7 +1,7 @@
 //! A bucket: 64 slots for rows, in no order. Whoever holds it has a mask of the slots in use.
 
 use super::{End, Item, Key, Word};
-use crate::kernels::{self, Keys, SHORT, SLOTS, Simd, slots_of};
+use crate::kernels::{self, Keys, Level, SHORT, SLOTS, Simd, dispatch, slots_of};
 use crate::memory::Index;
 use std::cell::UnsafeCell;
 use std::ptr::NonNull;
@@ -135,13 +135,16 @@ impl Bucket {
     }
 
     /// The best or the worst of the rows.
-    #[inline(always)]
-    pub fn outermost<S: Simd>(&self, simd: S, rows: u64, end: End) -> Option<Row<'_>> {
-        let (low, high) = kernels::range(simd, &self.priorities, rows);
-        let priority = if end == End::Best { low } else { high };
-        let ties = rows & kernels::equal(simd, &self.priorities, priority);
+    #[inline(never)]
+    pub fn outermost(&self, level: Level, rows: u64, end: End) -> Option<Row<'_>> {
+        let ties = dispatch!(level, simd => {
+            let (low, high) = kernels::range(simd, &self.priorities, rows);
+            rows & kernels::equal(simd, &self.priorities, if end == End::Best { low } else { high })
+        });
         let flip = if end == End::Best { 0 } else { u64::MAX };
-        (slots_of(ties).map(|slot| self.row(slot))).min_by_key(|row| row.cargo.stamp ^ flip)
+
+        let slot = slots_of(ties).min_by_key(|&slot| self.cargo[slot].stamp ^ flip)?;
+        Some(self.row(slot))
     }
 }
 

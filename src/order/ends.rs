@@ -33,7 +33,7 @@ impl Order {
             slots_of(live).next().map(|slot| bucket.key(slot))
         });
         let old_bound = std::mem::replace(&mut self.bounds[end as usize], bound);
-        dispatch!(self.level, simd => tree.attach(simd, end, old_bound, shelf.put(rows)));
+        tree.attach(self.level, end, old_bound, shelf.put(rows));
         self.worst_run = End::Worst;
         in_only.inspect(|&key| self.mend(key));
         Ok(())
@@ -134,7 +134,7 @@ impl Order {
             if (outside.key() < left.key()) == (end == End::Best) {
                 run.drop_inner();
                 self.inbox.toggle(1 << slot);
-                let in_run = dispatch!(self.level, simd => run.insert(simd, end, outside));
+                let in_run = run.insert(self.level, end, outside);
                 for (item, to) in [(outside, in_run), (left, self.inbox.try_add(left))] {
                     note_move(&mut self.records, item, to.expect("a slot was freed"));
                 }

@@ -5,6 +5,7 @@
 
 use super::bucket::{FULL, MIN_ROWS};
 use super::middle::{Middle, prefetch_records, present};
+use super::scan::rows_from;
 use super::{End, Key, Order};
 use crate::kernels::{self, Column, Keys, SLOTS, Simd, dispatch, lowest, slots_of};
 use crate::memory::{Index, NoMemory};
@@ -16,16 +17,19 @@ impl Order {
     #[inline(never)]
     pub(super) fn flush(&mut self) -> Result<(), NoMemory> {
         dispatch!(self.level, simd => match self.edge_for_inbox(simd) {
-            Some((end, bound)) => {
-                present(&mut self.middle).tree.ensure_room()?;
-                let empty = self.new_rows()?;
-                let rows = std::mem::replace(&mut self.inbox, empty);
-                let Middle { tree, shelf, .. } = present(&mut self.middle);
-                tree.attach(simd, end, bound, shelf.put(rows));
-                Ok(())
-            }
+            Some((end, bound)) => self.attach_inbox(end, bound),
             None => self.distribute(simd),
         })
+    }
+
+    #[inline(never)]
+    fn attach_inbox(&mut self, end: End, bound: Key) -> Result<(), NoMemory> {
+        present(&mut self.middle).tree.ensure_room()?;
+        let empty = self.new_rows()?;
+        let rows = std::mem::replace(&mut self.inbox, empty);
+        let Middle { tree, shelf, .. } = present(&mut self.middle);
+        tree.attach(self.level, end, bound, shelf.put(rows));
+        Ok(())
     }
 
     /// In ordered traffic the whole inbox lies beyond one end of the tree, and can join it as it is.
@@ -45,15 +49,15 @@ impl Order {
             return None;
         }
         let (edge, live) = shelf.contents(leaf.number);
-        let (end, outermost) = match edge.from_bound(simd, live, sample) {
+        let (end, outermost) = match rows_from(self.level, edge, live, sample) {
             0 => (End::Worst, leaf.keys.end == Key::MAX),
             worse => (End::Best, leaf.keys.start == Key::MIN && worse == live),
         };
         if !outermost || rows.count_ones().min(live.count_ones()) < MIN_ROWS {
             return None;
         }
-        let theirs = edge.outermost(simd, live, end)?.key();
-        let ours = inbox.outermost(simd, rows, end.other())?.key();
+        let theirs = edge.outermost(self.level, live, end)?.key();
+        let ours = inbox.outermost(self.level, rows, end.other())?.key();
         let (low, high) = if end == End::Worst {
             (theirs, ours)
         } else {

@@ -39,6 +39,7 @@ pub fn present(middle: &mut Option<Boxed<Middle>>) -> &mut Middle {
 
 impl Order {
     /// Until there is a middle, the only bucket is number 0.
+    #[inline(never)]
     pub(super) fn ensure_middle(&mut self) -> Result<(), NoMemory> {
         static SERIALS: AtomicU64 = AtomicU64::new(0);
         if self.middle.is_none() {
@@ -58,7 +59,7 @@ impl Order {
     }
 
     /// An empty bucket.
-    #[inline]
+    #[inline(never)]
     pub(super) fn new_rows(&mut self) -> Result<Rows, NoMemory> {
         self.buckets.ensure_spare(1)?;
         let middle = self.middle.as_deref_mut();

@@ -49,7 +49,7 @@ pub use item::{Age, Content, End, Item, Key, Word};
 pub use pile::Pile;
 pub use records::Record;
 
-use crate::kernels::{Level, Simd, call_on_level, dispatch};
+use crate::kernels::{Level, Simd, call_on_level};
 use crate::memory::{Boxed, Heap, NoMemory, Pool};
 use bucket::{Bucket, FULL};
 use middle::Middle;
@@ -183,9 +183,7 @@ impl Order {
     fn make_room_and_place(&mut self, item: Item) -> Result<Location, NoMemory> {
         debug_assert!(item.key().sequence < i64::MAX as u64);
         let placed = match self.make_room(item.key())? {
-            Some(end) => {
-                dispatch!(self.level, simd => self.runs[end as usize].insert(simd, end, item))
-            }
+            Some(end) => self.runs[end as usize].insert(self.level, end, item),
             None => self.inbox.try_add(item),
         };
         placed.ok_or(NoMemory)

@@ -8,7 +8,7 @@ use super::bucket::Row;
 use super::records::{Location, Records};
 use super::shelf::Rows;
 use super::{Displacement, End, Item, Key};
-use crate::kernels::{self, Level, SHORT, SLOTS, Simd, SlotList, is_scalar};
+use crate::kernels::{self, Level, SHORT, SLOTS, Simd, SlotList, dispatch, is_scalar};
 
 use std::ops::Range;
 
@@ -20,7 +20,7 @@ pub struct Run {
     list: SlotList,
     pub rows: Rows,
     len: u32,
-    /// The rows lie in this many of the first slots, so that a short run compares few: 32 or 64. Or
+    /// The rows lie in this many of the first slots, so that a short best run compares few: 32 or 64. Or
     /// `SHORT`, for a best run that started empty and has since only grown, popped and displaced. That one
     /// keeps its priorities in the list's order too.
     width: u16,
@@ -44,7 +44,10 @@ impl Run {
             bucket.sort(level, live, keys, end == End::Best, &mut self.list);
         }
         let used = u64::BITS - rows.live().leading_zeros();
-        (self.len, self.width) = (rows.len(), used.next_power_of_two().max(32) as u16);
+        (self.len, self.width) = (rows.len(), SLOTS as u16);
+        if used <= 32 && end == End::Best {
+            self.width = 32;
+        }
         if used == 0 && end == End::Best && !matches!(level, Level::Portable(_)) {
             self.width = SHORT as u16;
         }
@@ -196,7 +199,7 @@ impl Run {
         match self.width {
             16 if end == End::Best && !is_scalar(simd) => self.try_insert_into_short(simd, item),
             64 => self.try_insert_within(simd, end, item, 64),
-            32 => self.try_insert_within(simd, end, item, 32),
+            32 if end == End::Best => self.try_insert_within(simd, end, item, 32),
             _ => None,
         }
     }
@@ -253,20 +256,16 @@ impl Run {
     }
 
     /// Adds an item of any age to a run that has room.
-    #[inline(always)]
-    pub fn insert<S: Simd>(&mut self, simd: S, end: End, item: Item) -> Option<Location> {
-        if self.len == 0 && self.width == SHORT as u16 {
-            return self.try_insert_into_short(simd, item);
-        }
-        self.forget_sorted_copy();
-        let worse = (self.rows.bucket()?).from_bound(simd, self.rows.live(), item.key());
-        self.insert_before(
-            simd,
-            end,
-            item,
-            worse.count_ones() as usize,
-            self.width as usize,
-        )
+    #[inline(never)]
+    pub fn insert(&mut self, level: Level, end: End, item: Item) -> Option<Location> {
+        dispatch!(level, simd => {
+            if self.len == 0 && self.width == SHORT as u16 {
+                return self.try_insert_into_short(simd, item);
+            }
+            self.forget_sorted_copy();
+            let worse = (self.rows.bucket()?).from_bound(simd, self.rows.live(), item.key());
+            self.insert_before(simd, end, item, worse.count_ones() as usize, SLOTS)
+        })
     }
 
     #[inline(always)]

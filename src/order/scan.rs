@@ -71,9 +71,8 @@ impl Order {
         let Middle { tree, shelf, .. } = self.middle.as_deref()?;
         let edge = tree.leaf_at(end).map(|leaf| shelf.contents(leaf.number));
         let candidates = [edge, self.inbox.contents()].into_iter().flatten();
-        let candidates = candidates.filter_map(
-            |(bucket, rows)| dispatch!(self.level, simd => bucket.outermost(simd, rows, end)),
-        );
+        let candidates =
+            candidates.filter_map(|(bucket, rows)| bucket.outermost(self.level, rows, end));
         let outermost = match end {
             End::Best => candidates.min_by_key(|row| row.key()),
             End::Worst => candidates.max_by_key(|row| row.key()),

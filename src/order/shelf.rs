@@ -334,12 +334,12 @@ impl Shelf {
     ///
     /// # Safety
     /// The pool must be that of the buckets, and `out` must be all of them that are not on the shelf.
-    pub unsafe fn shrink(&mut self, pool: &mut Pool<Bucket>, out: [&mut Rows; 3]) {
+    pub unsafe fn shrink(&mut self, pool: &mut Pool<Bucket>, mut out: [&mut Rows; 3]) {
         self.0.shrink();
         // SAFETY: each bucket in use is relocated for its one holder.
         unsafe {
             pool.shrink(|relocate| {
-                out.into_iter().for_each(|rows| rows.relocate(relocate));
+                out.iter_mut().for_each(|rows| rows.relocate(relocate));
                 for number in 0..self.0.end() {
                     if let Some(place) = self.0.get_mut(number) {
                         place.bucket = place.bucket.map(&mut *relocate);

@@ -18,6 +18,7 @@ impl Order {
 
     /// After this, holding up to `items` items with their records, in the order or in piles, takes no
     /// allocation. If it or `then` fails, the order is left as it was.
+    #[cold]
     pub fn reserve(
         &mut self,
         items: usize,
@@ -40,6 +41,7 @@ impl Order {
     }
 
     /// Frees spare memory. Allocates nothing.
+    #[cold]
     pub fn shrink(&mut self) {
         if self.len == 0 {
             self.clear();

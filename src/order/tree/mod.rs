@@ -225,11 +225,11 @@ impl Tree {
     }
 
     pub fn shrink(&mut self) {
-        let (root, height) = (self.root.as_mut(), self.height);
+        let (root, height) = (&mut self.root, self.height);
         // SAFETY: each node has one link, which is replaced.
         unsafe {
             self.nodes.shrink(|relocate| {
-                root.into_iter()
+                root.iter_mut()
                     .for_each(|root| replace_nodes(root, height, relocate));
             });
         }

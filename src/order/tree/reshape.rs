@@ -2,7 +2,7 @@
 
 use super::node::{Link, MAX_CHILDREN, MIN_CHILDREN, Node};
 use super::{Leaf, Tree, child_at, keys_of, link_to, node_at};
-use crate::kernels::Simd;
+use crate::kernels::{Level, Simd, dispatch};
 use crate::memory::{Index, NoMemory};
 use crate::order::{End, Key};
 use std::ptr::NonNull;
@@ -53,14 +53,14 @@ impl Tree {
     }
 
     /// Adds a bucket at one end, which meets the others at `bound`. `ensure_room` must come first.
-    #[inline(always)]
-    pub fn attach<S: Simd>(&mut self, simd: S, end: End, bound: Key, number: Index) {
+    #[inline(never)]
+    pub fn attach(&mut self, level: Level, end: End, bound: Key, number: Index) {
         let Some(path) = self.path_at(end) else {
             return self.root = Some(number.into());
         };
         let mut halves = [path.leaf.number; 2];
         halves[end as usize] = number;
-        path.split(simd, halves, bound);
+        dispatch!(level, simd => path.split(simd, halves, bound));
     }
 
     fn new_node(&mut self, contents: Node) -> NonNull<Node> {
@@ -78,13 +78,13 @@ impl Path<'_> {
         let (tree, mut halves) = (self.tree, halves.map(Link::from));
         tree.newest_bound = tree.newest_bound.max(bound.sequence);
         loop {
-            let (node, child) = tree.steps.pop().unwrap_or_else(|| {
+            let (link, child) = tree.steps.pop().unwrap_or_else(|| {
                 let root = tree.new_node(Node::with_child(halves[0]));
                 (tree.root, tree.height) = (Some(link_to(root)), tree.height + 1);
                 (link_to(root), 0)
             });
             // SAFETY: the path has the tree to itself.
-            let node = unsafe { &mut *node_at(node) };
+            let node = unsafe { &mut *node_at(link) };
             if node.len() < MAX_CHILDREN {
                 return node.split_child(simd, child, halves, bound);
             }
@@ -92,14 +92,13 @@ impl Path<'_> {
             let mut next = tree.new_node(Node::EMPTY);
             // SAFETY: nothing leads to the new node yet.
             let middle = node.share(unsafe { next.as_mut() }, Key::MAX, HALF);
-            // SAFETY: as above.
-            let half = if child < HALF {
-                &mut *node
-            } else {
-                unsafe { next.as_mut() }
+            let half = match child {
+                ..HALF => &mut *node,
+                // SAFETY: as above.
+                _ => unsafe { next.as_mut() },
             };
             half.split_child(simd, child % HALF, halves, bound);
-            (halves, bound) = ([link_to(node.into()), link_to(next)], middle);
+            (halves, bound) = ([link, link_to(next)], middle);
         }
     }
 
