@@ -60,20 +60,21 @@ impl<S: Simd, N: Filtered> Filter<S, N> {
 
     /// Whether any number is in the window. Cheaper than `hopefuls`.
     #[inline(always)]
-    pub fn has_hopefuls(&self, block: &Block<N>) -> bool {
-        let mut least = self.shifted(block, 0);
-        // A minimum saves an instruction for each vector, but few CPUs have one for 64 bits.
-        if size_of::<N>() == 4 {
-            for vector in 1..Self::VECTORS {
-                least = least.min(self.shifted(block, vector));
-            }
-            return least.simd_lt(self.end).any_true();
-        }
+    pub fn has_hopefuls<const BLOCKS: usize>(&self, blocks: &[Block<N>; BLOCKS]) -> bool {
+        let mut least = self.end;
         let mut found = least.simd_lt(self.end);
-        for vector in 1..Self::VECTORS {
-            found |= self.shifted(block, vector).simd_lt(self.end);
+        for block in blocks {
+            for vector in 0..Self::VECTORS {
+                let shifted = self.shifted(block, vector);
+                // A minimum saves an instruction, but only AVX-512 has one for 64 bits.
+                if size_of::<N>() == 4 || Self::LANES == 8 {
+                    least = least.min(shifted);
+                } else {
+                    found |= shifted.simd_lt(self.end);
+                }
+            }
         }
-        found.any_true()
+        (found | least.simd_lt(self.end)).any_true()
     }
 
     /// A bit for each number in the window.

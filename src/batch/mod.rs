@@ -23,6 +23,10 @@ use std::ops::Range;
 /// How many blocks ahead the numbers are fetched while admissions are made. A stretch of refusals is
 /// left to the CPU's own prefetcher, which such hints slow down.
 const READ_AHEAD: usize = 8;
+/// How many blocks are tested together where hopefuls are rare.
+const SPAN: usize = 4;
+/// After so many blocks without one, they count as rare.
+const PATIENCE: usize = 16;
 /// With more hopefuls than this in a block, payloads are worth fetching ahead.
 const DENSE: u32 = 2;
 
@@ -78,10 +82,19 @@ fn push_blocks<S: Simd, N: Number>(
     items: &mut impl Items,
     victims: &mut Victims,
 ) -> Outcome {
-    // A block's pushes are as many as may share one `Victims`.
-    while *reached < numbers.len() && victims.is_empty() {
+    let mut singly = 0;
+    // How many more pushes may share `victims`.
+    let mut allowance = SLOTS;
+    while *reached < numbers.len() && allowance > 0 {
         let threshold = rules.refusal_threshold();
-        let (start, hopefuls) = next_hopefuls(simd, numbers, *reached, direction, threshold);
+        let (start, hopefuls) =
+            next_hopefuls(simd, numbers, *reached, direction, threshold, singly);
+        singly = PATIENCE;
+        if hopefuls.count_ones() as usize > allowance {
+            rules.count_refused((start - *reached) as u64);
+            *reached = start;
+            break;
+        }
         if hopefuls.count_ones() > DENSE {
             items.prefetch(start + 2 * SLOTS);
         }
@@ -98,12 +111,15 @@ fn push_blocks<S: Simd, N: Number>(
             }
             pushed += 1;
             if !rules.evicts_only_the_worst() && !victims.is_empty() {
-                end = index + 1;
+                (end, allowance) = (index + 1, pushed);
                 break;
             }
         }
         rules.count_refused((end - *reached - pushed) as u64);
         *reached = end;
+        if !victims.is_empty() {
+            allowance -= pushed;
+        }
     }
     Ok(())
 }
@@ -132,7 +148,8 @@ fn push_one<S: Simd>(
 }
 
 /// Skips the blocks from `start` on in which nothing beats the threshold. Gives where the next block
-/// starts, and a bit for each of its numbers that may.
+/// starts, and a bit for each of its numbers that may. It tests `singly` blocks one by one before it
+/// turns to spans.
 #[inline(always)]
 fn next_hopefuls<S: Simd, N: Number>(
     simd: S,
@@ -140,6 +157,7 @@ fn next_hopefuls<S: Simd, N: Number>(
     mut start: usize,
     direction: Direction,
     threshold: Option<u64>,
+    mut singly: usize,
 ) -> (usize, u64) {
     let missing = |start: usize| SLOTS.saturating_sub(numbers.len() - start) as u32;
     let window = threshold.and_then(|threshold| N::window(threshold, direction));
@@ -147,13 +165,26 @@ fn next_hopefuls<S: Simd, N: Number>(
         return (start, u64::MAX.unbounded_shr(missing(start)));
     };
     let filter = Filter::<S, N>::new(simd, window);
-    for block in numbers[start..].as_chunks().0 {
-        if filter.has_hopefuls(block) {
-            let ahead = std::ptr::from_ref::<Block<N>>(block).wrapping_add(READ_AHEAD);
-            prefetch(ahead, size_of::<Block<N>>());
-            return (start, filter.hopefuls(block));
+    loop {
+        let blocks = numbers[start..].as_chunks().0;
+        for block in blocks.iter().take(singly) {
+            if filter.has_hopefuls(std::array::from_ref(block)) {
+                let ahead = std::ptr::from_ref::<Block<N>>(block).wrapping_add(READ_AHEAD);
+                prefetch(ahead, size_of::<Block<N>>());
+                return (start, filter.hopefuls(block));
+            }
+            start += SLOTS;
         }
-        start += SLOTS;
+        let Some(rest) = blocks.get(singly..).filter(|rest| !rest.is_empty()) else {
+            break;
+        };
+        for span in rest.as_chunks::<SPAN>().0 {
+            if filter.has_hopefuls(span) {
+                break;
+            }
+            start += SPAN * SLOTS;
+        }
+        singly = SPAN;
     }
     // The last block overlaps numbers that are done.
     (start, filter.hopefuls(last).unbounded_shr(missing(start)))

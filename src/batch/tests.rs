@@ -58,7 +58,7 @@ fn check<N: Number + Debug>(numbers: impl Iterator<Item = N>, may_pass: impl Fn(
                 dispatch!(level, simd => {
                     let filter = Filter::<_, N>::new(simd, window);
                     let hopefuls = filter.hopefuls(&block);
-                    assert_eq!(filter.has_hopefuls(&block), hopefuls != 0);
+                    assert_eq!(filter.has_hopefuls(&[block]), hopefuls != 0);
                     hopefuls
                 })
             });

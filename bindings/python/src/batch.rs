@@ -63,7 +63,11 @@ impl Priorities {
         if !wants_rows {
             // A column of the wrong sort is iterated, so that its first value gets the error.
             let suits = |column: &Column| column.moments.is_none() == scale.is_number();
-            if let Some(column) = Column::new(object)?.filter(suits) {
+            let column = match Column::of_sequence(object)? {
+                None => Column::new(object)?,
+                listed => listed,
+            };
+            if let Some(column) = column.filter(suits) {
                 return Ok(Self::Column(column));
             }
             if has_rows(object)? {

@@ -3,12 +3,14 @@
 
 mod arrow;
 mod buffer;
+mod sequence;
 mod strip;
 
 pub use buffer::Flags;
 pub use strip::{Class, Element, Native, Strip};
 
 use pyo3::buffer::PyUntypedBuffer;
+use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyList, PyTuple};
 
@@ -32,6 +34,7 @@ pub struct Moments {
 enum Owner {
     Buffers(PyUntypedBuffer, Option<PyUntypedBuffer>),
     Arrow(arrow::Array),
+    Copy(Vec<u64>),
 }
 
 pub struct Column {
@@ -63,14 +66,14 @@ impl Column {
     /// `None` for anything but a column of numbers or of moments.
     pub fn new(object: &Bound<'_, PyAny>) -> PyResult<Option<Self>> {
         let py = object.py();
-        if is_plain_sequence(object) || is_table(object)? {
-            return Ok(None);
-        }
         // Most buffers are all that they seem, and need no call into Python.
-        if !object.hasattr(text(py, "mask")?)?
-            && let Some(values) = buffer::open(object)?
+        if let Some(values) = buffer::open(object)?
+            && !may_be_masked(object)?
         {
             return buffer::column(values, None);
+        }
+        if is_plain_sequence(object) || object.get_type().hasattr(text(py, "columns")?)? {
+            return Ok(None);
         }
         let parts = TAKE_APART.get(py)?.call1((object,))?;
         let (values, gaps, tick, is_aware): (Bound<'_, PyAny>, Bound<'_, PyAny>, i64, bool) =
@@ -105,8 +108,11 @@ fn is_plain_sequence(object: &Bound<'_, PyAny>) -> bool {
     object.is_exact_instance_of::<PyList>() || object.is_exact_instance_of::<PyTuple>()
 }
 
-fn is_table(object: &Bound<'_, PyAny>) -> PyResult<bool> {
-    object.hasattr(text(object.py(), "columns")?)
+fn may_be_masked(object: &Bound<'_, PyAny>) -> PyResult<bool> {
+    // SAFETY: the type is alive while its object is.
+    let is_class =
+        unsafe { ffi::PyType_HasFeature(object.get_type_ptr(), ffi::Py_TPFLAGS_HEAPTYPE) };
+    Ok(is_class != 0 && object.get_type().hasattr(text(object.py(), "mask")?)?)
 }
 
 /// Whether the object is an array of more than one dimension.

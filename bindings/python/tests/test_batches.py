@@ -9,7 +9,8 @@ import pytest
 import sbpq
 
 VALUES = np.random.default_rng(1).integers(-100, 100, 5000)
-DTYPES = ["i1", "i2", "i4", "i8", "u1", "u2", "u4", "f2", "f4", "f8", "g", ">i8", ">f8", "O"]
+DTYPES = ["i1", "i2", "i4", "i8", "u1", "u2", "u4", "f2", "f4", "f8", "g", "O"]
+DTYPES += [">i2", ">u4", ">i8", ">f2", ">f4", ">f8"]
 PRIORITIES = {
     **{dtype: VALUES.astype(dtype) for dtype in DTYPES},
     "u8": (VALUES + 100).astype("u8"),
@@ -26,16 +27,22 @@ PRIORITIES = {
     "bytes": VALUES.astype("u1").tobytes(),
     "ctypes": (ctypes.c_int32 * len(VALUES))(*VALUES),
     "list": VALUES.tolist(),
+    "tuple of floats": tuple((VALUES / 7).tolist()),
+    "ints, then a float": [*VALUES.tolist(), 0.5],
+    "floats, then an int": [*(VALUES / 7).tolist(), -200],
+    "ints, then a sentinel": [*VALUES.tolist(), 2**63],
     "empty": np.array([]),
 }
 
 
 @pytest.mark.parametrize("priorities", PRIORITIES.values(), ids=PRIORITIES.keys())
 @pytest.mark.parametrize("capacity", [0, 100, None])
-def test_same_as_pushing_in_turn(priorities, capacity):
+@pytest.mark.parametrize("reverse", [False, True])
+def test_same_as_pushing_in_turn(priorities, capacity, reverse):
     def make():
         dropped = []
-        return sbpq.Queue(capacity, on_drop=lambda entry, _: dropped.append(entry[:2])), dropped
+        q = sbpq.Queue(capacity, reverse=reverse, on_drop=lambda it, _: dropped.append(it[:2]))
+        return q, dropped
 
     (one, one_dropped), (many, many_dropped) = make(), make()
     expected = [one.push(priority, index) for index, priority in enumerate(priorities)]
@@ -43,15 +50,44 @@ def test_same_as_pushing_in_turn(priorities, capacity):
     assert many.push_many(priorities, admitted=admitted) == sum(expected)
     assert admitted.tolist() == expected
     assert repr((list(many), many_dropped)) == repr((list(one), one_dropped))
-    assert many.stats()[:-1] == one.stats()[:-1]
+    assert many.stats()._replace(memory_bytes=0) == one.stats()._replace(memory_bytes=0)
 
 
-@pytest.mark.parametrize("dtype", ["int64", "uint64"])
-def test_whole_64_bit_ranges(dtype):
+@pytest.mark.parametrize("dtype", ["i8", "i4", "i2", ">i8", "u8", "u4", "u1", ">u8"])
+@pytest.mark.parametrize("reverse", [False, True])
+def test_whole_ranges_of_ints(dtype, reverse):
     values = np.frombuffer(np.random.default_rng(2).bytes(80_000), dtype)
-    q = sbpq.Queue(priority_type=dtype)
+    q = sbpq.Queue(300, priority_type="int64" if "i" in dtype else "uint64", reverse=reverse)
     q.push_many(values)
-    assert [priority for priority, _ in q] == sorted(values.tolist())
+    expected = sorted(enumerate(values.tolist()), key=lambda it: it[1], reverse=reverse)
+    assert list(q) == [(value, index) for index, value in expected[:300]]
+
+
+def test_highest_first_does_not_wrap_unsigned_numbers():
+    q = sbpq.Queue(2, reverse=True)
+    q.push_many(np.array([3, 0, 200, 7], "u4"))
+    assert list(q) == [(200, 2), (7, 3)]
+
+
+@pytest.mark.parametrize("dtype", ["<f2", ">f2"])
+def test_every_float16(dtype):
+    values = np.arange(2**16, dtype="u2").view(dtype)
+    q = sbpq.Queue()
+    q.push_many(values)
+    priorities, positions = zip(*q, strict=True)
+    np.testing.assert_array_equal(np.array(priorities, dtype), values[list(positions)])
+    np.testing.assert_array_equal(priorities, np.sort(values.astype("f4")))
+
+
+def test_a_priority_may_change_its_list():
+    class Meddler:
+        def __index__(self):
+            del priorities[2:]
+            return 7
+
+    priorities = [1.5, Meddler(), *range(1000)]
+    q = sbpq.Queue()
+    assert (q.push_many(priorities), list(q)) == (2, [(1.5, 0), (7, 1)])
 
 
 def test_top_k_is_a_stable_argsort():
@@ -96,7 +132,7 @@ def test_iterators():
         ((np.zeros((2, 2)),), {}, ValueError, "one dimension"),
         ((np.zeros((2, 1)),), {}, ValueError, "one dimension"),
         ((np.array([1j]),), {}, TypeError, "int or a float"),
-        ((np.array([1], "datetime64[ns]"),), {}, TypeError, "int or a float"),
+        ((np.array([1], "datetime64[ns]"),), {}, TypeError, "priority_type='datetime'"),
         ((5,), {}, TypeError, "not iterable"),
         (([0, "x"],), {}, TypeError, r"priorities\[1\]"),
         ((np.array([0] * 3000 + [2**62]),), {}, OverflowError, r"priorities\[3000\]"),

@@ -3,6 +3,7 @@
 import datetime
 import enum
 import math
+import pickle
 import random
 import struct
 import sys
@@ -51,15 +52,20 @@ def cases():
     }
 
 
+@pytest.fixture(params=[False, True], ids=["lowest first", "highest first"])
+def reverse(request):
+    return request.param
+
+
 @pytest.fixture(params=cases().values(), ids=cases().keys())
-def case(request):
+def case(request, reverse):
     """A queue, and the pairs that it must hold."""
     priority_type, numbers = request.param
     pairs = [(number, index) for index, number in enumerate(numbers * 2)]
     random.Random(2).shuffle(pairs)
-    q = sbpq.Queue(priority_type=priority_type)
+    q = sbpq.Queue(priority_type=priority_type, reverse=reverse)
     assert all(q.push(*pair) for pair in pairs)
-    return q, sorted(pairs, key=lambda pair: pair[0])
+    return q, sorted(pairs, key=lambda pair: pair[0], reverse=reverse)
 
 
 def test_order_value_and_type_are_kept(case):
@@ -69,12 +75,12 @@ def test_order_value_and_type_are_kept(case):
     ]
 
 
-def test_pop_up_to_compares_exactly_with_any_limit(case):
+def test_pop_up_to_compares_exactly_with_any_limit(case, reverse):
     q, expected = case
     limits = [*NARROW, *WIDE_FLOATS, 2**100, 2**62, 2.5]
     limits += [each + step for each in WIDE_INTS for step in (-1, 0, 1)]
-    for limit in sorted(both_signs(limits)):
-        due = [pair for pair in expected if pair[0] <= limit]
+    for limit in sorted(both_signs(limits), reverse=reverse):
+        due = [pair for pair in expected if (pair[0] >= limit if reverse else pair[0] <= limit)]
         assert q.pop_up_to(limit) == due, limit
         del expected[: len(due)]
 
@@ -86,10 +92,10 @@ def test_nanosecond_timestamps_keep_every_digit():
     assert [priority for priority, _ in q] == [-now - 1, -now, 0.25, now, now + 1, math.inf]
 
 
-def test_nan_of_either_sign_is_last():
-    q = sbpq.Queue()
-    q.push_many([math.nan, -math.nan, math.inf, 2**64 - 1])
-    assert [item for _, item in q] == [3, 2, 0, 1]
+def test_nan_of_either_sign_is_last(reverse):
+    q = sbpq.Queue(reverse=reverse)
+    q.push_many([math.nan, -math.nan, math.inf, 2**64 - 1, -math.inf])
+    assert [item for _, item in q] == ([2, 3, 4, 0, 1] if reverse else [4, 3, 2, 0, 1])
     assert math.isnan(q.pop_worst()[0])
 
 
@@ -175,3 +181,44 @@ def test_other_numbers_are_taken_when_exact(given, returned):
     q.push(given, None)
     priority, _ = q.pop()
     assert (priority, type(priority)) == (returned, type(returned))
+
+
+@pytest.mark.parametrize("widths", [(64,), (8, 48), (1, 62, 1), (3, 1, 4, 1, 5), (1,) * 64])
+def test_fields_order_as_tuples(widths, reverse):
+    rng = random.Random(3)
+    rows = [
+        tuple(rng.choice([0, 2**it - 1, rng.getrandbits(it)]) for it in widths) for _ in range(500)
+    ]
+    q = sbpq.Queue(priority_type=sbpq.Fields(*widths), reverse=reverse)
+    q.push_many(rows[:250])
+    q.push_many(np.array(rows[250:], "u8"), range(250, 500))
+    expected = sorted(zip(rows, range(500), strict=True), key=lambda it: it[0], reverse=reverse)
+    copy = pickle.loads(pickle.dumps(q))
+    assert (list(q), list(copy), copy.priority_type) == (expected, expected, sbpq.Fields(*widths))
+    assert q.pop_up_to(rows[0])[-1][0] == rows[0] != (q.peek()[0] if q else None)
+
+
+@pytest.mark.parametrize(
+    ("priority", "error", "message"),
+    [
+        ((256, 0), OverflowError, "field 0 .* from 0 to 255, not 256"),
+        ((0, -1), OverflowError, "field 1 .* not -1"),
+        ((0, 2**70), OverflowError, "field 1 .* 48 bits"),
+        ((0, 1.0), TypeError, "field 1 .* an int, not float"),
+        ((0,), ValueError, r"Fields\(8, 48\) must have 2 fields, not 1"),
+        (5, TypeError, "a tuple of 2 ints, not int"),
+    ],
+)
+def test_fields_are_checked(priority, error, message):
+    q = sbpq.Queue(priority_type=sbpq.Fields(8, 48))
+    with pytest.raises(error, match=message):
+        q.push(priority, None)
+    with pytest.raises(error, match=rf"priorities\[1\].*{message}"):
+        q.push_many([(np.int8(1), True), priority])
+    assert not q
+
+
+@pytest.mark.parametrize("widths", [(), (0, 8), (-1,), (32, 33)])
+def test_fields_must_fit_a_key(widths):
+    with pytest.raises(ValueError, match="at most 64"):
+        sbpq.Fields(*widths)

@@ -57,7 +57,7 @@ def _take_pandas_apart(array: Any) -> tuple[Any, Any, int, bool]:
 
 def objects_of(column: Any, name: str, wants_rows: bool) -> list[Any] | None:
     """The values of a column, with None for each gap; or None if it is a plain iterable."""
-    is_table = hasattr(column, "columns") and hasattr(column, "shape")
+    is_table = hasattr(type(column), "columns") and hasattr(column, "shape")
     if is_table and not wants_rows:
         raise ValueError(f"the {name} must be one column, not a table; pass table['name']")
     if is_table:

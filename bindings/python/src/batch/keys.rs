@@ -1,8 +1,6 @@
 //! Makes keys of the priorities for which the core has no map.
 
-use pyo3::ffi;
 use pyo3::prelude::*;
-use pyo3::types::PyList;
 
 use crate::column::{Class, Column, Moments, Strip};
 use crate::errors::no_memory;
@@ -65,16 +63,6 @@ impl Keys {
                 Err(error) => Err(at_index(py, index, error)),
             }
         };
-        if let Ok(list) = priorities.cast_exact::<PyList>() {
-            loop {
-                keys.add_usual(list, scale)?;
-                if keys.bits.len() >= list.len() {
-                    return Ok(keys);
-                }
-                let unusual = list.get_item(keys.bits.len())?;
-                add(&mut keys, unusual)?;
-            }
-        }
         priorities
             .try_iter()?
             .try_for_each(|priority| add(&mut keys, priority?))?;
@@ -88,55 +76,11 @@ impl Keys {
             || self.exclusive.get_or_insert((key.kind, index)).0 == key.kind
     }
 
-    fn reserve(&mut self, more: usize) -> PyResult<()> {
-        self.bits.try_reserve(more).map_err(no_memory)?;
-        self.kinds.try_reserve(more).map_err(no_memory)
-    }
-
     fn push(&mut self, key: Key) -> PyResult<()> {
-        self.reserve(1)?;
+        self.bits.try_reserve(1).map_err(no_memory)?;
+        self.kinds.try_reserve(1).map_err(no_memory)?;
         self.bits.push(key.bits);
         self.kinds.push(key.kind);
-        Ok(())
-    }
-
-    /// Goes on through the list while it holds plain numbers. It counts no references, which would
-    /// write to each number and double the time.
-    fn add_usual(&mut self, list: &Bound<'_, PyList>, scale: Scale) -> PyResult<()> {
-        let (start, end) = (self.bits.len(), list.len());
-        self.reserve(end.saturating_sub(start))?;
-        let mut exclusive = Self {
-            exclusive: self.exclusive,
-            ..Self::default()
-        };
-        let slots = self
-            .bits
-            .spare_capacity_mut()
-            .iter_mut()
-            .zip(self.kinds.spare_capacity_mut());
-        let mut len = start;
-        for (index, (bits, kind)) in (start..end).zip(slots) {
-            // SAFETY: the index is within the list, which keeps the item: no Python code runs here.
-            let item = unsafe {
-                Borrowed::from_ptr(
-                    list.py(),
-                    ffi::PyList_GET_ITEM(list.as_ptr(), index as isize),
-                )
-            };
-            match scale.usual_key(&item) {
-                Some(key) if exclusive.agrees(scale, key, index) => {
-                    _ = (bits.write(key.bits), kind.write(key.kind))
-                }
-                _ => break,
-            }
-            len += 1;
-        }
-        self.exclusive = exclusive.exclusive;
-        // SAFETY: both have been written up to `len`.
-        unsafe {
-            self.bits.set_len(len);
-            self.kinds.set_len(len);
-        }
         Ok(())
     }
 }
