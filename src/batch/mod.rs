@@ -134,7 +134,11 @@ fn push_one<S: Simd>(
     victims: &mut Victims,
 ) -> Outcome {
     let word = items.word(index)?;
-    let shortcut = rules.try_push_plain(simd, priority, word);
+    // A copy of the push in each batch saves a sixth of the time, but is slow to compile with assertions.
+    let shortcut = match cfg!(debug_assertions) {
+        true => rules.try_push_plain_on_any_level(priority, word),
+        false => rules.try_push_plain(simd, priority, word),
+    };
     match rules.finish_plain_push(shortcut, priority, word, victims) {
         Ok(()) => items.admitted(index),
         Err(refusal) => {

@@ -2,6 +2,7 @@
 
 use crate::pairs;
 use sbpq::{Departures, Direction, Number, Options, Queue, Refusal, Stats};
+use std::convert::identity;
 
 fn counters<T>(queue: &Queue<T>) -> Stats {
     Stats {
@@ -37,12 +38,12 @@ fn check<N: Number>(numbers: &[N]) {
                     .reporting(|it, _| expected.push(it))
                     .push(number.to_priority(direction), index);
             }
-            let pushed = quiet.push_batch(numbers, direction, |index| index);
+            let pushed = quiet.push_batch(numbers, direction, identity);
             assert_eq!(
                 pushed,
                 heard
                     .reporting(|it, _| evicted.push(it))
-                    .push_batch(numbers, direction, |index| index)
+                    .push_batch(numbers, direction, identity)
             );
             assert_eq!(
                 (pushed.done, pushed.admitted as u64),
@@ -84,7 +85,7 @@ fn every_type_in_both_directions() {
 fn no_value_is_made_for_a_hopeless_number() {
     let mut queue = Queue::new(10);
     let numbers: Vec<i32> = (0..1000).collect();
-    queue.push_batch(&numbers[..20], Direction::LowestFirst, |index| index);
+    queue.push_batch(&numbers[..20], Direction::LowestFirst, identity);
     let pushed = queue.push_batch(&numbers[9..], Direction::LowestFirst, |_| unreachable!());
     assert_eq!((pushed.admitted, queue.stats().rejected_full), (0, 1001));
 }
@@ -115,12 +116,12 @@ fn a_batch_meets_expiry_and_closing() {
     std::thread::sleep(std::time::Duration::from_millis(200));
     assert_eq!(
         queue
-            .push_batch(&[5_u64; 100], Direction::LowestFirst, |it| it)
+            .push_batch(&[5_u64; 100], Direction::LowestFirst, identity)
             .admitted,
         1
     );
     queue.close();
-    let pushed = queue.push_batch(&[9_u64; 100], Direction::LowestFirst, |it| it);
+    let pushed = queue.push_batch(&[9_u64; 100], Direction::LowestFirst, identity);
     assert_eq!(
         (pushed.done, pushed.stopped, pairs(&queue)),
         (0, Some(Refusal::Closed), vec![(5, 0)])

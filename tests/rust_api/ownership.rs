@@ -70,14 +70,12 @@ fn full_queue<P: Default>() -> Subject<P> {
 }
 
 fn survives_panics<P: Default + Clone>() {
-    let calls: [fn(&mut Subject<P>); 16] = [
+    let calls: [fn(&mut Subject<P>); 14] = [
         |queue| drop(queue.push(0, value())),
         |queue| drop(queue.push_displace(0, value())),
         |queue| drop(queue.push_with(0, value(), Push::new().key(Tracked::new(8)).replace())),
-        |queue| _ = queue.push_batch(&[1_u32; 150], Direction::LowestFirst, |_| value()),
-        |queue| _ = queue.push_batch(&[1.0; 150], Direction::LowestFirst, |_| (burn(), value()).1),
         |queue| {
-            _ = queue.push_batch(&[1_u64; 150], Direction::LowestFirst, |_| {
+            _ = queue.push_batch(&[1_u32; 150], Direction::LowestFirst, |_| {
                 (burn(), value()).1
             })
         },

@@ -190,7 +190,8 @@ def test_no_other_package_is_imported(program):
         q.push_many(polars.Series([1.5, None, 2.5]), polars.Series(["a", "b", "c"]))
         print(q.pop())
         try:
-            sbpq.Queue(priority_type="datetime").push_many(polars.Series([0, 1]).cast(polars.Datetime("ns")))
+            moments = polars.Series([0, 1]).cast(polars.Datetime("ns"))
+            sbpq.Queue(priority_type="datetime").push_many(moments)
         except ValueError as error:
             print(error)
     """)
