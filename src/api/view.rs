@@ -7,7 +7,7 @@ use arrayvec::ArrayVec;
 use std::fmt;
 use std::iter::FusedIterator;
 
-/// How many entries an iterator reads at a time.
+/// The most entries that an iterator reads at a time.
 const PAGE: usize = 64;
 
 impl<T, K> Queue<T, K> {
@@ -84,6 +84,7 @@ impl<T, K> Queue<T, K> {
             queue: self,
             after: None,
             page: ArrayVec::new().into_iter(),
+            page_len: 1,
             has_more: true,
         }
     }
@@ -113,6 +114,8 @@ pub struct Iter<'q, T, K = super::NoKey> {
     /// The priority and sequence of the last entry read.
     after: Option<(u64, u64)>,
     page: arrayvec::IntoIter<Row<'q>, PAGE>,
+    /// How many were asked for last. It starts small, since many callers stop after a few.
+    page_len: usize,
     has_more: bool,
 }
 
@@ -124,13 +127,14 @@ unsafe impl<T: Sync, K: Sync> Sync for Iter<'_, T, K> {}
 impl<T, K> Iter<'_, T, K> {
     fn turn_page(&mut self) {
         let mut page = ArrayVec::new();
+        self.page_len = (self.page_len * 4).min(PAGE);
         self.queue
             .rules
-            .list_rows(self.after, PAGE, |_, row| page.push(row));
+            .list_rows(self.after, self.page_len, |_, row| page.push(row));
         self.after = page
             .last()
             .map(|row| (row.key().priority(), row.key().sequence()));
-        self.has_more = page.is_full();
+        self.has_more = page.len() == self.page_len;
         self.page = page.into_iter();
     }
 }

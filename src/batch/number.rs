@@ -3,8 +3,8 @@
 //! Floats are handled by their bits, since the caller may have told the CPU to take subnormal
 //! numbers for zero.
 
-use super::filter::{Filtered, Window};
-use fearless_simd::prelude::*;
+use super::column::{Column, Element};
+use super::filter::Window;
 
 const SIGN: u64 = 1 << 63;
 const INFINITY: u64 = f64::INFINITY.to_bits();
@@ -44,7 +44,7 @@ impl Direction {
 /// let best = scores.pop().unwrap();
 /// assert_eq!((f64::from_priority(best.priority, HighestFirst), best.value), (2.5, "a"));
 /// ```
-pub trait Number: Copy + Filtered {
+pub trait Number: Copy + Element {
     /// The priority that sorts as this number does. -0.0 ties with 0.0, and any NaN gives
     /// `u64::MAX`, the worst, in both directions.
     fn to_priority(self, direction: Direction) -> u64;
@@ -53,19 +53,12 @@ pub trait Number: Copy + Filtered {
     fn from_priority(priority: u64, direction: Direction) -> Self;
 }
 
-macro_rules! filtered {
-    ($number:ty, $vector:ident as $bits:ident, $window:ident) => {
-        impl Filtered for $number {
-            type Bits<S: Simd> = S::$bits;
-
-            #[inline(always)]
-            fn load<S: Simd>(simd: S, numbers: &[Self]) -> S::$bits {
-                S::$vector::from_slice(simd, numbers).bitcast()
-            }
-
-            #[inline(always)]
-            fn splat<S: Simd>(simd: S, bits: u64) -> S::$bits {
-                S::$bits::splat(simd, bits as _)
+macro_rules! element {
+    ($number:ty, $variant:ident, $window:ident) => {
+        impl Element for $number {
+            #[inline]
+            fn column(numbers: &[Self]) -> Column<'_> {
+                Column::$variant(numbers)
             }
 
             #[inline]
@@ -77,7 +70,7 @@ macro_rules! filtered {
 }
 
 macro_rules! integer {
-    ($number:ty, $vector:ident as $bits:ident, $offset:expr) => {
+    ($number:ty, $variant:ident, $offset:expr) => {
         impl Number for $number {
             #[inline]
             fn to_priority(self, direction: Direction) -> u64 {
@@ -102,17 +95,17 @@ macro_rules! integer {
                 let start = (<$number>::MIN as u64).wrapping_sub(len & direction.mask());
                 (len.unbounded_shr(<$number>::BITS) == 0).then_some(Window { start, len })
             }
-            filtered!($number, $vector as $bits, window);
+            element!($number, $variant, window);
         };
     };
 }
 
-integer!(u64, u64s as i64s, 0);
-integer!(i64, i64s as i64s, SIGN);
-integer!(u32, u32s as i32s, 0);
-integer!(i32, i32s as i32s, SIGN);
-filtered!(f64, f64s as i64s, f64_window);
-filtered!(f32, f32s as i32s, f32_window);
+integer!(u64, U64, 0);
+integer!(i64, I64, SIGN);
+integer!(u32, U32, 0);
+integer!(i32, I32, SIGN);
+element!(f64, F64, f64_window);
+element!(f32, F32, f32_window);
 
 impl Number for f64 {
     #[inline]

@@ -1,7 +1,7 @@
 //! The filter against the plain comparison that it stands for, on every vector level.
 
-use super::filter::Filter;
-use super::{Direction, Number};
+use super::filter::Window;
+use super::{Column, Direction, Number};
 use crate::kernels::{Level, SLOTS, dispatch};
 use std::fmt::Debug;
 
@@ -44,6 +44,10 @@ fn bounds() -> Vec<u64> {
     bounds
 }
 
+fn next_hopefuls(level: Level, column: Column<'_>, window: Option<Window>) -> (usize, u64) {
+    dispatch!(level, simd => column.next_hopefuls(simd, 0, window, 0))
+}
+
 /// `may_pass` names the numbers that the filter may let through although they are hopeless.
 fn check<N: Number + Debug>(numbers: impl Iterator<Item = N>, may_pass: impl Fn(N) -> bool) {
     let numbers: Vec<N> = numbers.collect();
@@ -54,14 +58,9 @@ fn check<N: Number + Debug>(numbers: impl Iterator<Item = N>, may_pass: impl Fn(
             .into_iter()
             .flat_map(|it| Level::available().map(move |level| (it, level)))
         {
-            let hopefuls = N::window(bound, direction).map_or(u64::MAX, |window| {
-                dispatch!(level, simd => {
-                    let filter = Filter::<_, N>::new(simd, window);
-                    let hopefuls = filter.hopefuls(&block);
-                    assert_eq!(filter.has_hopefuls(&[block]), hopefuls != 0);
-                    hopefuls
-                })
-            });
+            let window = N::window(bound, direction);
+            let (start, hopefuls) = next_hopefuls(level, N::column(&block), window);
+            assert_eq!(start, if hopefuls == 0 { SLOTS } else { 0 });
             for (slot, &number) in block.iter().enumerate() {
                 let (passes, beats) = (
                     hopefuls >> slot & 1 == 1,
