@@ -45,10 +45,14 @@ impl Order {
         let kept = self.len.saturating_sub(count);
         while self.len > kept {
             self.refill(End::Worst, self.len - kept);
-            match self.is_lone() {
-                true => self.len -= self.runs[0].drop_inner_rows(self.len - kept),
-                false => self.len -= self.runs[1].drop_outer_while(self.len - kept, |_| true),
-            }
+            let (is_lone, run) = (self.is_lone(), &mut self.runs[self.worst_run as usize]);
+            let (len, unwanted) = (run.len(), run.len().min(self.len - kept));
+            run.drop_places(if is_lone {
+                0..unwanted
+            } else {
+                len - unwanted..len
+            });
+            self.len -= unwanted;
         }
     }
 

@@ -295,24 +295,29 @@ impl Order {
         Some(item)
     }
 
-    /// Takes up to `most` plain items from the best end, for as long as `take` says so. Gives how many.
+    /// Gives `emit` the best items, each with its number, while they are plain and their priority is at
+    /// most `limit`: `most` of them at most. Each has left before `emit` sees it. Gives how many.
     #[inline(always)]
-    pub fn pop_plain_while(
+    pub fn pop_plain_up_to(
         &mut self,
+        limit: u64,
         most: usize,
-        mut take: impl FnMut(Key, Word) -> bool,
+        mut emit: impl FnMut(usize, Key, Word),
     ) -> usize {
         let mut count = 0;
         while count < most && self.len > 0 {
             self.sort_end(End::Best);
-            let taken = self.runs[0].drop_outer_while(
-                most - count,
-                #[inline(always)]
-                |item| item.record().is_none() && take(item.key(), item.word),
-            );
-            (self.len, count) = (self.len - taken, count + taken);
-            if self.runs[0].len() > 0 {
-                break;
+            let run = &mut self.runs[0];
+            for _ in 0..run.len().min(most - count) {
+                let is_wanted =
+                    |item: &Item| item.record().is_none() && item.key().priority() <= limit;
+                let Some(item) = run.outer_by_slot().map(Row::item).filter(is_wanted) else {
+                    return count;
+                };
+                run.drop_outer();
+                self.len -= 1;
+                emit(count, item.key(), item.word);
+                count += 1;
             }
         }
         count

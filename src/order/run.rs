@@ -117,28 +117,16 @@ impl Run {
     /// The row at the end whose run this is.
     #[inline(always)]
     pub fn outer(&self, end: End) -> Option<Row<'_>> {
-        let width = if end == End::Best {
-            self.width as usize
-        } else {
-            SLOTS
-        };
-        self.at_within(self.len().wrapping_sub(1), width)
+        match end {
+            End::Best => self.at(self.len().wrapping_sub(1)),
+            End::Worst => self.outer_by_slot(),
+        }
     }
 
-    /// Takes out rows from the outer end for as long as `take` says so, `most` of them at most. Gives
-    /// how many.
+    /// The same, without a look for a short run's sorted copy.
     #[inline(always)]
-    pub fn drop_outer_while(&mut self, most: usize, mut take: impl FnMut(Item) -> bool) -> usize {
-        let (Some(bucket), mut taken) = (self.rows.bucket(), 0) else {
-            return 0;
-        };
-        let (mut len, fewest) = (self.len(), self.len().saturating_sub(most));
-        while len > fewest && take(bucket.get(self.list.get(len - 1))) {
-            len -= 1;
-            taken |= 1 << self.list.get(len);
-        }
-        self.rows.toggle(taken);
-        std::mem::replace(&mut self.len, len as u32) as usize - len
+    pub fn outer_by_slot(&self) -> Option<Row<'_>> {
+        self.at_within(self.len().wrapping_sub(1), SLOTS)
     }
 
     /// Takes out the row that `outer` gave.
@@ -173,10 +161,9 @@ impl Run {
         self.list.remove(simd, slot);
     }
 
-    /// Takes out this many rows from the inner end, and gives that number.
-    pub fn drop_inner_rows(&mut self, count: usize) -> usize {
-        self.remove_all((0..count).fold(0, |rows, place| rows | 1 << self.list.get(place)));
-        count
+    /// Takes out the rows at these places.
+    pub fn drop_places(&mut self, places: Range<usize>) {
+        self.remove_all(places.fold(0, |rows, place| rows | 1 << self.list.get(place)));
     }
 
     /// Keeps the rows that are not in the mask.
@@ -244,8 +231,7 @@ impl Run {
     #[inline(always)]
     fn is_extended_by(&self, end: End, item: Item) -> bool {
         let is_beyond = |outer: Row| (item.signed < outer.key().signed) == (end == End::Best);
-        self.extensions & 7 == 7
-            && (self.at_within(self.len().wrapping_sub(1), SLOTS)).is_none_or(is_beyond)
+        self.extensions & 7 == 7 && self.outer_by_slot().is_none_or(is_beyond)
     }
 
     /// How many rows are worse than a newest item.

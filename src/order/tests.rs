@@ -148,12 +148,8 @@ impl Trace {
             let count = self.rng.usize(..=self.order.len() / 2);
             self.order.discard_worst(count);
             (0..count).for_each(|_| _ = self.model.pop_last());
-            let expect = |key, _| {
-                self.model
-                    .pop_first()
-                    .is_some_and(|(first, _)| first == key)
-            };
-            assert_eq!(self.order.pop_plain_while(count, expect), count);
+            let expect = |_, key, _| assert_eq!(self.model.pop_first().unwrap().0, key);
+            assert_eq!(self.order.pop_plain_up_to(u64::MAX, count, expect), count);
         } else if self.rng.bool() {
             let end = [End::Best, End::Worst][self.rng.usize(..2)];
             for _ in 0..self.rng.usize(..=self.order.len()) {

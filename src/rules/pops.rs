@@ -119,14 +119,8 @@ impl Queue {
             && self.order.records_in_use() == 0
             && max_weight == u64::MAX
         {
-            self.order.pop_plain_while(max, |key, payload| {
-                let is_due = key.priority() <= limit;
-                if is_due {
-                    emit(taken, Entry::plain(key, payload));
-                    taken += 1;
-                }
-                is_due
-            });
+            let emit = |at, key, payload| emit(at, Entry::plain(key, payload));
+            taken = self.order.pop_plain_up_to(limit, max, emit);
         }
         for count in taken..max {
             let entry = match self.take_next(choice, max_weight) {

@@ -117,6 +117,17 @@ fn a_panic_loses_nothing_and_drops_nothing_twice() {
 }
 
 #[test]
+fn plain_entries_have_left_before_a_bulk_pop_shows_them() {
+    let mut queue = Queue::new(100);
+    (0..100).for_each(|priority| assert!(queue.push(priority, value::<u8>()).is_ok()));
+    FUSE.set(Some(2));
+    assert!(catch_unwind(AssertUnwindSafe(|| queue.pop_up_to(u64::MAX, 100, drop))).is_err());
+    assert_eq!((queue.len(), ALIVE.get()), (97, 97));
+    drop(queue);
+    assert_eq!(ALIVE.get(), 0);
+}
+
+#[test]
 fn a_panic_in_a_predicate_removes_nothing() {
     let mut queue = full_queue::<u8>();
     FUSE.set(Some(150));
