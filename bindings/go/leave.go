@@ -45,6 +45,16 @@ func (q *Queue[T]) take(into *Entry[T], from *native.Entry) {
 	}
 }
 
+// takeAll is take for a batch, without a call for each entry.
+func (q *Queue[T]) takeAll(into []Entry[T], from []native.Entry) {
+	for i := range from {
+		into[i].set(&from[i], q.slots.release(uintptr(from[i].Slot)))
+	}
+	for i := 0; i < len(from) && q.tracksLeaving(); i++ {
+		q.noteLeft(&from[i])
+	}
+}
+
 // lend is take for an entry that stays queued.
 func (q *Queue[T]) lend(into *Entry[T], from *native.Entry) {
 	into.set(from, q.slots.get(uintptr(from.Slot)))

@@ -94,9 +94,7 @@ func (q *Queue[T]) popWith(options PopOptions, out []Entry[T]) (count int, statu
 		if count == 0 && status != native.OK {
 			return 0, status
 		}
-		for i := range popped {
-			q.take(&out[count+i], &popped[i])
-		}
+		q.takeAll(out[count:], popped)
 		count += len(popped)
 		if len(popped) < native.BatchSize {
 			break
@@ -122,9 +120,7 @@ func (q *Queue[T]) PopUpTo(limit uint64, out []Entry[T]) int {
 	count := 0
 	for {
 		popped := q.core.PopUpTo(limit, q.batchFor(len(out)-count))
-		for i := range popped {
-			q.take(&out[count+i], &popped[i])
-		}
+		q.takeAll(out[count:], popped)
 		count += len(popped)
 		if len(popped) < native.BatchSize {
 			return count

@@ -184,7 +184,7 @@ cargo package --quiet --allow-dirty --no-verify --package sbpq
 mkdir "$work/crate"
 tar -xzf "$routes/package/sbpq-$(sed -n '0,/^version = /s/^version = "\(.*\)"/\1/p' Cargo.toml).crate" \
     -C "$work/crate" --strip-components 1
-for source in "path = '$work/crate'" "git = 'file://$work/sbpq.git'"; do
+for source in "path = '$work/crate'" "git = 'file://$work/sbpq.git', default-features = false"; do
     user=$work/crate-from-${source%% *}
     cargo new --quiet --vcs none "$user"
     echo "sbpq = { $source }" >>"$user/Cargo.toml"

@@ -11,7 +11,7 @@ rm -rf dist/go
 follow dist-go.sh
 
 # From here on there is no pkg-config, no installed library and no network.
-export GOMODCACHE=$work/modules GOFLAGS=-modcacherw GOPROXY=off PKG_CONFIG=false CGO_LDFLAGS='' GIT_ALLOW_PROTOCOL=file
+export GOMODCACHE=$work/modules GOFLAGS=-modcacherw GOPROXY=off PKG_CONFIG=false CGO_LDFLAGS=''
 new_project() {
     mkdir "$work/$1"
     cd "$work/$1"
@@ -43,6 +43,8 @@ check "cross-build for windows/amd64" wine myapp.exe
 
 export GIT_CONFIG_GLOBAL=$work/gitconfig
 git config --global "url.file://$work/git/.insteadOf" https://example.test/
+git config --global protocol.allow never
+git config --global protocol.file.allow always
 git config --global user.name test
 git config --global user.email test@example.test
 mkdir -p "$work/git/Team"

@@ -89,6 +89,11 @@ static size_t list_set_flags(const uint8_t *flags, size_t length, uint16_t *inde
     size_t count = 0;
     for (size_t block = 0; block < length; block += 64) {
         uint64_t mask = mask_of(flags + block);
+        if (mask == UINT64_MAX) {
+            for (uint16_t i = 0; i < 64; i++) indexes[count + i] = (uint16_t)(block + i);
+            count += 64;
+            continue;
+        }
         do {
 #pragma GCC unroll 4
             for (int i = 0; i < 4; i++) {
@@ -110,6 +115,7 @@ sbpq_status shim_push_batch(uintptr_t queue, uint32_t flags, uint64_t type, cons
     sbpq_status status = sbpq_push_batch((sbpq_queue *)queue, &batch);
     memset(is_admitted + length, 0, 64);
     *count = status == SBPQ_INVALID_ARGUMENT ? 0 : list_set_flags(is_admitted, length, admitted);
+    if (*count > length / 2) return status; /* the CPU fetches a dense run ahead by itself */
     for (size_t i = 0; table && i < *count; i++) __builtin_prefetch((void *)(table + admitted[i] * stride));
     return status;
 }
