@@ -76,10 +76,12 @@ fn mask_where<S: Simd>(width: usize, test: impl Fn(usize) -> S::mask64s + Copy) 
 
 /// Out of line: scalar code is too long to copy into each caller.
 #[inline(never)]
-fn scalar_mask_where(keys: &Keys, width: usize, test: impl Fn(i64) -> bool) -> u64 {
-    let eights = keys[..width].as_chunks::<8>().0.iter().rev();
-    eights.fold(0, |mask, eight| {
-        (eight.iter().rev()).fold(mask, |mask, &key| 2 * mask + u64::from(test(key)))
+fn scalar_mask_where(width: usize, test: &impl Fn(usize) -> bool) -> u64 {
+    (0..width.min(SLOTS) / 8).rev().fold(0, |mask, eight| {
+        let first = opaque(eight as u64) as usize % 8 * 8;
+        (first..first + 8)
+            .rev()
+            .fold(mask, |mask, slot| 2 * mask + u64::from(test(slot)))
     })
 }
 
@@ -87,7 +89,7 @@ fn scalar_mask_where(keys: &Keys, width: usize, test: impl Fn(i64) -> bool) -> u
 #[inline(always)]
 pub fn above<S: Simd>(simd: S, keys: &Keys, width: usize, pivot: i64) -> u64 {
     if is_scalar(simd) {
-        return scalar_mask_where(keys, width, move |key| key > pivot);
+        return scalar_mask_where(width, &|slot| keys[slot] > pivot);
     }
     mask_where::<S>(
         width,
@@ -99,7 +101,7 @@ pub fn above<S: Simd>(simd: S, keys: &Keys, width: usize, pivot: i64) -> u64 {
 #[inline(always)]
 pub fn equal<S: Simd>(simd: S, keys: &Keys, wanted: i64) -> u64 {
     if is_scalar(simd) {
-        return scalar_mask_where(keys, SLOTS, move |key| key == wanted);
+        return scalar_mask_where(SLOTS, &|slot| keys[slot] == wanted);
     }
     mask_where::<S>(
         SLOTS,
@@ -111,6 +113,9 @@ pub fn equal<S: Simd>(simd: S, keys: &Keys, wanted: i64) -> u64 {
 /// Which of the first `width` keys are above the next. The last of all wraps around.
 #[inline(always)]
 pub fn falls<S: Simd>(simd: S, keys: &Keys, width: usize) -> u64 {
+    if is_scalar(simd) {
+        return scalar_mask_where(width, &|slot| keys[slot] > keys[(slot + 1) % SLOTS]);
+    }
     mask_where::<S>(
         width,
         #[inline(always)]

@@ -93,7 +93,7 @@ impl Order {
             }
             let mut rows = shelf.take_out(path.leaf.number);
             let [previous, next] = path.neighbours();
-            path.remove(simd);
+            path.remove(self.level);
             if let Some(upcoming) = next.or(previous).filter(|_| tree.height() >= COLD_HEIGHT) {
                 shelf.prefetch_bucket(upcoming);
             }

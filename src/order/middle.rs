@@ -8,7 +8,7 @@ use super::shelf::{Rows, Shelf};
 use super::sort::ANY_KEY;
 use super::tree::Tree;
 use super::{End, Key, Order};
-use crate::kernels::{SLOTS, Simd, dispatch, slots_of};
+use crate::kernels::{Level, SLOTS, Simd, dispatch, slots_of};
 use crate::memory::{Boxed, Index, NoMemory};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -109,7 +109,7 @@ impl Order {
             return None;
         }
         if len == 0 {
-            path.remove(simd);
+            path.remove(self.level);
             return Some(thin);
         }
         let (side, neighbour) = match path.neighbours() {
@@ -122,21 +122,40 @@ impl Order {
             prefetch_records(&self.records, bucket, live);
             let [mut from, mut to] = [thin, neighbour].map(|number| shelf.take_out(number));
             to.receive(&mut from, live, &mut self.records);
-            path.join(simd, side, shelf.put(to));
+            path.join(self.level, side, shelf.put(to));
             return Some(shelf.put(from));
         }
-        let (bucket, live) = shelf.contents(neighbour);
-        let (worse, bound) = bucket.cut((simd, self.level), live, ANY_KEY, None);
-        let nearer = if side == End::Best {
-            worse
-        } else {
-            live ^ worse
-        };
-        let [mut from, mut to] = [neighbour, thin].map(|number| shelf.take_out(number));
-        to.receive(&mut from, nearer, &mut self.records);
-        shelf.put(from);
-        shelf.put(to);
+        let bound = share(
+            self.level,
+            shelf,
+            [neighbour, thin],
+            side,
+            &mut self.records,
+        );
         path.set_bound(side, bound);
         None
     }
+}
+
+/// Moves the nearer part of the full bucket on this side to a thin one. Gives the bound between them.
+#[inline(never)]
+fn share(
+    level: Level,
+    shelf: &mut Shelf,
+    numbers: [Index; 2],
+    side: End,
+    records: &mut Records,
+) -> Key {
+    let (bucket, live) = shelf.contents(numbers[0]);
+    let (worse, bound) = bucket.cut_by_sorting(level, live, ANY_KEY, None);
+    let nearer = if side == End::Best {
+        worse
+    } else {
+        live ^ worse
+    };
+    let [mut from, mut to] = numbers.map(|number| shelf.take_out(number));
+    to.receive(&mut from, nearer, records);
+    shelf.put(from);
+    shelf.put(to);
+    bound
 }

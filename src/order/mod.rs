@@ -149,32 +149,38 @@ impl Order {
     }
 
     #[inline]
+    fn try_place_on_any_level(&mut self, item: Item) -> Option<Location> {
+        let (
+            order,
+            Item {
+                signed,
+                stamp,
+                word,
+            },
+        ) = (self, item);
+        call_on_level!(order.level, |simd,
+                                     order: &mut Order,
+                                     signed: i64,
+                                     stamp: u64,
+                                     word: Word|
+         -> Option<Location> {
+            order.try_place(
+                simd,
+                Item {
+                    signed,
+                    stamp,
+                    word,
+                },
+            )
+        })
+    }
+
+    #[inline]
     fn place(&mut self, item: Item, age: Age) -> Result<Location, NoMemory> {
-        let Item {
-            signed,
-            stamp,
-            word,
-        } = item;
-        if age == Age::Newest {
-            let order = &mut *self;
-            let placed = call_on_level!(order.level, |simd,
-                                                      order: &mut Order,
-                                                      signed: i64,
-                                                      stamp: u64,
-                                                      word: Word|
-             -> Option<Location> {
-                order.try_place(
-                    simd,
-                    Item {
-                        signed,
-                        stamp,
-                        word,
-                    },
-                )
-            });
-            if let Some(location) = placed {
-                return Ok(location);
-            }
+        if age == Age::Newest
+            && let Some(location) = self.try_place_on_any_level(item)
+        {
+            return Ok(location);
         }
         self.make_room_and_place(item)
     }
@@ -220,6 +226,16 @@ impl Order {
         if is_placed {
             self.len += 1;
         }
+        is_placed
+    }
+
+    /// For callers that are not compiled for a level.
+    #[inline]
+    pub fn try_insert_on_any_level(&mut self, key: Key, word: Word) -> bool {
+        let is_placed = self
+            .try_place_on_any_level(Item::plain(key, word))
+            .is_some();
+        self.len += usize::from(is_placed);
         is_placed
     }
 

@@ -227,8 +227,4 @@ impl Order {
     pub fn records_in_use(&self) -> usize {
         self.records.len()
     }
-
-    pub fn has_record_page(&self, index: Index) -> bool {
-        self.records.has_page_of(index)
-    }
 }

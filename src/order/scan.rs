@@ -80,10 +80,6 @@ impl Order {
         outermost.or_else(|| self.runs[end.other() as usize].at(0))
     }
 
-    pub fn find(&self, key: Key) -> Option<Item> {
-        self.find_row(key).map(Row::item)
-    }
-
     pub fn find_row(&self, key: Key) -> Option<Row<'_>> {
         dispatch!(self.level, simd => {
             let holders = match self.run_for(key) {
@@ -103,12 +99,7 @@ impl Order {
         })
     }
 
-    /// Gives `emit` the first `max` items from a key on, each with its number, and says how many.
-    #[inline]
-    pub fn list(&self, from: Option<Key>, max: usize, mut emit: impl FnMut(usize, Item)) -> usize {
-        self.list_rows(from, max, |number, row| emit(number, row.item()))
-    }
-
+    /// Gives `emit` the first `max` rows from a key on, each with its number, and says how many.
     #[inline]
     pub fn list_rows<'a>(
         &'a self,

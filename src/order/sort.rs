@@ -167,8 +167,9 @@ impl Bucket {
         self.cut_by_sorting(level, rows, keys, newcomer)
     }
 
+    /// As `cut`, but slower.
     #[inline(never)]
-    fn cut_by_sorting(
+    pub fn cut_by_sorting(
         &self,
         level: Level,
         rows: u64,

@@ -122,7 +122,7 @@ impl Trace {
         let Some((key, (payload, Some(index)))) = found else {
             return;
         };
-        assert_eq!(self.order.find(key).and_then(Item::record), Some(index));
+        assert_eq!(self.order.find_row(key).and_then(Row::record), Some(index));
         match self.rng.u32(..8) {
             0 => {
                 if let Ok(new) = self.order.replace(index, key, Word::default(), 0, Age::Any) {
@@ -136,7 +136,7 @@ impl Trace {
             }
             _ => {
                 self.order.remove(index);
-                assert!(self.order.find(key).is_none());
+                assert!(self.order.find_row(key).is_none());
                 self.expect_gone(Item::recorded(key, index));
             }
         }
@@ -178,8 +178,8 @@ impl Trace {
             .model
             .range(from..)
             .map(|(key, contents)| (*key, *contents));
-        self.order.list(Some(from), usize::MAX, |_, item| {
-            assert_eq!(Some(self.read(item)), expected.next())
+        self.order.list_rows(Some(from), usize::MAX, |_, row| {
+            assert_eq!(Some(self.read(row.item())), expected.next())
         });
         assert_eq!(expected.next(), None);
         let worse = self.model.range(from.next()..);

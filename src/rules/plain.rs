@@ -56,7 +56,13 @@ impl Queue {
     pub fn try_push_into<S: Simd>(&mut self, simd: S, priority: u64, word: Word) -> Shortcut {
         debug_assert!(self.has_plain_room());
         let key = Key::new(priority, self.next_sequence);
-        if !self.order.try_insert(simd, key, word) {
+        let is_inserted = self.order.try_insert(simd, key, word);
+        self.count_plain_push(is_inserted)
+    }
+
+    #[inline(always)] // As its callers.
+    fn count_plain_push(&mut self, is_inserted: bool) -> Shortcut {
+        if !is_inserted {
             return Shortcut::Undecided;
         }
         self.next_sequence += 1;
@@ -105,7 +111,17 @@ impl Queue {
     /// For callers that are not compiled for a level.
     #[inline]
     pub fn try_push_plain_on_any_level(&mut self, priority: u64, word: Word) -> Shortcut {
-        dispatch!(self.level(), simd => self.try_push_plain(simd, priority, word))
+        if !self.has_plain_room() {
+            return self.try_push_when_full_on_any_level(priority, word);
+        }
+        let key = Key::new(priority, self.next_sequence);
+        let is_inserted = self.order.try_insert_on_any_level(key, word);
+        self.count_plain_push(is_inserted)
+    }
+
+    #[inline(never)]
+    fn try_push_when_full_on_any_level(&mut self, priority: u64, word: Word) -> Shortcut {
+        dispatch!(self.level(), simd => self.try_push_when_full(simd, priority, word))
     }
 
     /// Says whether it has admitted the entry, which it does only where there is room.

@@ -135,28 +135,47 @@ impl Path<'_> {
 
     /// Takes the bucket out. Its keys go to a neighbour.
     #[inline(always)]
-    pub fn remove<S: Simd>(self, simd: S) {
+    pub fn remove(self, level: Level) {
         match self.neighbours() {
-            [_, Some(next)] => self.join(simd, End::Worst, next),
-            [Some(previous), _] => self.join(simd, End::Best, previous),
+            [_, Some(next)] => self.join(level, End::Worst, next),
+            [Some(previous), _] => self.join(level, End::Best, previous),
             _ => (self.tree.root, self.tree.newest_bound) = (None, 0),
         }
     }
 
     /// Replaces the bucket and its neighbour on this side with one bucket.
+    #[inline]
+    pub fn join(mut self, level: Level, side: End, number: Index) {
+        let (_, first) = self.pair(side);
+        // SAFETY: the steps are this path's.
+        unsafe { self.tree.join_along_path(level, first, number.into()) };
+    }
+}
+
+impl Tree {
+    /// # Safety
+    /// As for `join_upward`.
+    #[inline(never)]
+    unsafe fn join_along_path(&mut self, level: Level, first: usize, joined: Link) {
+        // SAFETY: promised by the caller.
+        dispatch!(level, simd => unsafe { self.join_upward(simd, first, joined) });
+    }
+
+    /// Joins two children of the last step's node, and then any node that is left too small.
+    ///
+    /// # Safety
+    /// The steps must lead down from the root.
     #[inline(always)]
-    pub fn join<S: Simd>(mut self, simd: S, side: End, number: Index) {
-        let (_, mut first) = self.pair(side);
-        let (tree, mut joined) = (self.tree, Link::from(number));
-        // SAFETY: the path has the tree to itself. A node that is given back is no longer counted.
+    unsafe fn join_upward<S: Simd>(&mut self, simd: S, mut first: usize, mut joined: Link) {
+        // SAFETY: promised by the caller. A node that is given back is no longer counted.
         unsafe {
-            while let Some((node, _)) = tree.steps.pop() {
+            while let Some((node, _)) = self.steps.pop() {
                 let node = node_at(node);
                 (*node).join_children(simd, first, joined);
-                let Some(&(parent, child)) = tree.steps.last() else {
+                let Some(&(parent, child)) = self.steps.last() else {
                     if (*node).len() == 1 {
-                        (tree.root, tree.height) = (Some(joined), tree.height - 1);
-                        tree.nodes.give_back(NonNull::new_unchecked(node));
+                        (self.root, self.height) = (Some(joined), self.height - 1);
+                        self.nodes.give_back(NonNull::new_unchecked(node));
                     }
                     return;
                 };
@@ -177,7 +196,7 @@ impl Path<'_> {
                 if keep < total {
                     return parent.set_bound(first, bound);
                 }
-                tree.nodes.give_back(NonNull::new_unchecked(right));
+                self.nodes.give_back(NonNull::new_unchecked(right));
             }
         }
     }
