@@ -56,6 +56,8 @@ pub struct Queue {
     backlog: RefCell<change::Backlog>,
     waiters: RefCell<Waiters>,
     handoff: Handoff,
+    /// For the stand-ins' `task_done`, which then needs no lock.
+    finished_tasks: Cell<u64>,
     /// Whether a tenant at its quota may replace its own worst entries.
     #[pyo3(get)]
     quota_evicts: bool,
@@ -130,6 +132,7 @@ impl Queue {
             backlog: RefCell::default(),
             waiters: RefCell::default(),
             handoff: Handoff::default(),
+            finished_tasks: Cell::new(0),
             quota_evicts,
             fair_pops,
             fair_evicts,

@@ -4,6 +4,7 @@ Each keeps the caller's own pair as the item of a `Queue`. That counts what it a
 needs no count of its own for `join`.
 """
 
+import abc
 import queue
 import sys
 import threading
@@ -24,11 +25,10 @@ def _asyncio() -> Any:
     return asyncio
 
 
-class _Pairs(Generic[_Pair]):
+class _Pairs(abc.ABC, Generic[_Pair]):
     def __init__(self, maxsize: int = 0) -> None:
         self._maxsize = maxsize
         self._queue: Queue[_Pair] = Queue(maxsize if maxsize > 0 else None)
-        self._done = 0
 
     @property
     def maxsize(self) -> int:
@@ -38,7 +38,7 @@ class _Pairs(Generic[_Pair]):
     @property
     def unfinished_tasks(self) -> int:
         """How many items were put that `task_done` has not yet followed."""
-        return self._queue._admitted() - self._done
+        return self._queue._finish_tasks(0) or 0
 
     def qsize(self) -> int:
         return len(self._queue)
@@ -49,18 +49,24 @@ class _Pairs(Generic[_Pair]):
     def full(self) -> bool:
         return 0 < self._maxsize <= len(self._queue)
 
-    def _finish_one(self) -> bool:
-        """Whether that was the last."""
-        left = self._queue._admitted() - self._done
-        if left <= 0:
+    def task_done(self) -> None:
+        if left := self._queue._finish_tasks(1):
+            return
+        if left is None:
             raise ValueError("task_done() called too many times")
-        self._done += 1
-        return left == 1
+        self._release_joiners()
 
-    def _shut_down(self, immediate: bool) -> None:
-        self._queue.close()
-        if immediate:
-            self._done += min(len(self._queue.pop_many()), self.unfinished_tasks)
+    if sys.version_info >= (3, 13):
+
+        def shutdown(self, immediate: bool = False) -> None:
+            self._queue.close()
+            if immediate:
+                dropped = len(self._queue.pop_many())
+                if not self._queue._finish_tasks(min(dropped, self.unfinished_tasks)):
+                    self._release_joiners()
+
+    @abc.abstractmethod
+    def _release_joiners(self) -> None: ...
 
 
 class PriorityQueue(_Pairs[_Pair]):
@@ -68,8 +74,7 @@ class PriorityQueue(_Pairs[_Pair]):
 
     def __init__(self, maxsize: int = 0) -> None:
         super().__init__(maxsize)
-        self._lock = threading.Lock()
-        self._all_done = threading.Condition(self._lock)
+        self._all_done = threading.Condition()
         self._joiners = 0
 
     def put(self, item: _Pair, block: bool = True, timeout: float | None = None) -> None:
@@ -95,24 +100,17 @@ class PriorityQueue(_Pairs[_Pair]):
     def get_nowait(self) -> _Pair:
         return self.get(False)
 
-    def task_done(self) -> None:
-        with self._lock:
-            if self._finish_one() and self._joiners:
-                self._all_done.notify_all()
-
     def join(self) -> None:
-        with self._lock:
+        with self._all_done:
             self._joiners += 1
             try:
                 self._all_done.wait_for(lambda: not self.unfinished_tasks)
             finally:
                 self._joiners -= 1
 
-    if sys.version_info >= (3, 13):
-
-        def shutdown(self, immediate: bool = False) -> None:
-            with self._lock:
-                self._shut_down(immediate)
+    def _release_joiners(self) -> None:
+        if self._joiners:
+            with self._all_done:
                 self._all_done.notify_all()
 
 
@@ -156,21 +154,10 @@ class AsyncPriorityQueue(_Pairs[_Pair]):
             return self._queue.pop()[1]
         raise self._shut_down_error() if self._queue.closed else _asyncio().QueueEmpty
 
-    def task_done(self) -> None:
-        if self._finish_one():
-            self._release_joiners()
-
     async def join(self) -> None:
         if self.unfinished_tasks:
             self._all_done = self._all_done or _asyncio().Event()
             await self._all_done.wait()
-
-    if sys.version_info >= (3, 13):
-
-        def shutdown(self, immediate: bool = False) -> None:
-            self._shut_down(immediate)
-            if not self.unfinished_tasks:
-                self._release_joiners()
 
     def _release_joiners(self) -> None:
         if self._all_done is not None:

@@ -176,9 +176,13 @@ impl Queue {
         ))
     }
 
-    /// For `_standard`: `stats().admitted`, without making the rest.
-    fn _admitted(&self) -> Number {
-        self.core.borrow().stats().admitted.into()
+    /// For `_standard`: counts that many tasks as done, and returns how many are left. If there are
+    /// not so many, it counts none and returns None.
+    fn _finish_tasks(&self, count: u64) -> Option<Number> {
+        let finished = self.finished_tasks.get().checked_add(count)?;
+        let left = self.core.borrow().stats().admitted.checked_sub(finished)?;
+        self.finished_tasks.set(finished);
+        Some(left.into())
     }
 
     /// Allocates memory now for this many entries without keys or a `ttl`, until the next `trim`.
