@@ -12,9 +12,9 @@ _SHOWN = 5
 def describe(queue: Queue[Any]) -> str:
     words = ["sbpq.Queue", f"len={len(queue)}"]
     if queue.capacity is not None:
-        words.append(f"capacity={queue.capacity}")
+        words += [f"capacity={queue.capacity}"]
     if queue.priority_type != "mixed":
-        words.append(str(queue.priority_type))
+        words += [str(queue.priority_type)]
     words += [flag for flag in ("reverse", "closed") if getattr(queue, flag)]
     pairs = [repr(pair) for pair in queue.peek_many(_SHOWN)] + ["..."] * (len(queue) > _SHOWN)
     return f"<{' '.join(words)} [{', '.join(pairs)}]>"
