@@ -54,6 +54,7 @@ pub struct SharedQueue<T, K = NoKey> {
     listener: Option<Listener<T, K>>,
 }
 
+#[inline]
 fn nanoseconds(timeout: Option<Duration>) -> u64 {
     timeout.map_or(NEVER, |timeout| {
         timeout.as_nanos().try_into().unwrap_or(NEVER)

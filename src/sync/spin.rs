@@ -1,17 +1,22 @@
 //! Spinning before a sleep, for as long as that pays.
 //!
 //! In busy traffic a short spin saves the waiter a sleep and the other side a system call. It is pure
-//! loss when the other side needs this very core, or is idle. So each spin in vain doubles the number
-//! of waits that go straight to sleep, and one that succeeds ends that.
+//! loss when the other side needs this very core, or is idle. So once several spins in a row have been
+//! in vain, each further one doubles the number of waits that go straight to sleep.
+//!
+//! A spin also fails when the other side is still waking up, and two threads can keep each other in
+//! that state. So the spin after a failure is long enough to see a wake-up through.
 
 #![forbid(unsafe_code)]
 
 use super::signal::Signal;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 
-/// The pauses of one spin. Together they take about as long as a wake-up.
-const PAUSES: u32 = if cfg!(loom) { 0 } else { 6 };
-const MOST_SKIPPED: u8 = 127;
+const SHORT_SPIN: u32 = if cfg!(loom) { 0 } else { 6 };
+const LONG_SPIN: u32 = 3 * SHORT_SPIN;
+/// Failures that make no wait skip its spin.
+const FORGIVEN: u16 = 4;
+const MOST_DOUBLINGS: u16 = 9;
 
 /// Long enough for another core to make a run of calls undisturbed.
 #[inline(never)]
@@ -22,10 +27,10 @@ pub fn pause() {
 /// Only a hint, so updates that race may be lost.
 #[derive(Default)]
 pub struct Spinner {
-    /// How many waits the last spin made skip theirs.
-    penalty: AtomicU8,
-    /// How many of those are still to come.
-    to_skip: AtomicU8,
+    /// Spins in vain since the last success.
+    failures: AtomicU16,
+    /// How many waits are still to go without one.
+    to_skip: AtomicU16,
 }
 
 impl Spinner {
@@ -39,19 +44,19 @@ impl Spinner {
             self.to_skip.store(fewer, Relaxed);
             return false;
         }
-        let is_set = (0..PAUSES).any(|_| {
+        let failures = self.failures.load(Relaxed);
+        let pauses = if failures == 0 { SHORT_SPIN } else { LONG_SPIN };
+        let is_set = (0..pauses).any(|_| {
             pause();
             signal.is_set()
         });
-        let before = self.penalty.load(Relaxed);
-        let penalty = if is_set {
-            0
-        } else {
-            (2 * before + 1).min(MOST_SKIPPED)
-        };
-        if before | penalty != 0 {
-            self.penalty.store(penalty, Relaxed);
-            self.to_skip.store(penalty, Relaxed);
+        if !is_set {
+            let failures = (failures + 1).min(FORGIVEN + MOST_DOUBLINGS);
+            self.failures.store(failures, Relaxed);
+            self.to_skip
+                .store((1 << failures.saturating_sub(FORGIVEN)) - 1, Relaxed);
+        } else if failures > 0 {
+            self.failures.store(0, Relaxed);
         }
         is_set
     }
