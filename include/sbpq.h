@@ -122,7 +122,9 @@
  *   most pushes waiting and the tenants known, and not with the number of calls. Costs are for the
  *   worst case, with n entries queued, and no table is ever rebuilt in one call. On top of its own
  *   cost, a call pays O(log n) for each entry that has expired, O(log w) if w pushes wait, and a
- *   push and a wake-up for each waiter that it lets in.
+ *   push and a wake-up for each waiter that it lets in. A push with a key also pays O(log w) for each
+ *   waiter that has that key. With SBPQ_FAIR_EVICTS, the first call that limits the number of entries,
+ *   and the first that limits their weight, each rank all t tenants, in O(t log t): set limits early.
  *
  *   Tenants and keys are found through a hash table, in O(1) on average. Each queue seeds its hash at
  *   random, which defeats a fixed list of colliding numbers. The hash is not cryptographic: a client

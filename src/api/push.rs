@@ -236,7 +236,7 @@ impl<T, K: Hash + Eq, S: Sink<T, K>> Reporting<'_, T, K, S> {
             return Ok(id);
         }
         self.run(|queue, victims| {
-            let outcome = queue.rules.push(&request, victims).map(id_of);
+            let outcome = queue.rules.push_inline(&request, victims).map(id_of);
             // SAFETY: `prepare` put the word for this request.
             unsafe { queue.settle(outcome, request.payload, request.wants_id) }
         })

@@ -7,8 +7,6 @@ use super::seed::SeededHash;
 use crate::memory::{Heap, Index, NONE, NoMemory, Table};
 use std::ops::IndexMut;
 
-const CHAINS_PER_MEMBER: u32 = 2;
-
 /// What each member holds for the index. The key can still be read after a removal.
 #[derive(Clone, Copy, Default)]
 #[repr(C, packed(4))]
@@ -46,7 +44,11 @@ pub struct HashIndex {
     heads: Table<Head>,
     /// At least 1, though its head may not exist while the index is empty.
     chains: u32,
+    /// The bits of a hash that can name a chain.
+    mask: u32,
     len: u32,
+    /// While memory matters little, up to so many more chains make it rare to pass another member.
+    spare_chains: u32,
     hash: SeededHash,
 }
 
@@ -56,11 +58,13 @@ fn older_chain(chain: u32) -> u32 {
 }
 
 impl HashIndex {
-    pub fn new(heap: Heap) -> Self {
+    pub fn new(heap: Heap, spare_chains: u32) -> Self {
         Self {
             heads: Table::new(heap),
             chains: 1,
+            mask: 1,
             len: 0,
+            spare_chains,
             hash: SeededHash::new(),
         }
     }
@@ -73,9 +77,19 @@ impl HashIndex {
         self.heads.bytes()
     }
 
+    fn set_chains(&mut self, chains: u32) {
+        (self.chains, self.mask) = (chains, u32::MAX >> chains.leading_zeros());
+    }
+
+    #[inline]
+    fn chains_for(&self, members: u32) -> u64 {
+        let members = u64::from(members);
+        2 * members + (6 * members).min(self.spare_chains.into())
+    }
+
     #[inline]
     fn chain_for(&self, key: u64) -> u32 {
-        let mask = u32::MAX >> (self.chains | 1).leading_zeros();
+        let mask = self.mask;
         let chain = self.hash.of(key) & mask;
         std::hint::select_unpredictable(chain < self.chains, chain, chain & (mask >> 1))
     }
@@ -86,7 +100,7 @@ impl HashIndex {
     }
 
     /// If several members have the key, it gives any of them.
-    #[inline]
+    #[inline(always)]
     pub fn find<T: Chained>(
         &self,
         members: &impl IndexMut<Index, Output = T>,
@@ -104,12 +118,12 @@ impl HashIndex {
     }
 
     /// Takes the memory for one more member.
-    #[inline]
+    #[inline(always)]
     pub fn make_room<T: Chained>(
         &mut self,
         members: &mut impl IndexMut<Index, Output = T>,
     ) -> Result<(), NoMemory> {
-        while self.chains / CHAINS_PER_MEMBER <= self.len {
+        while self.chains_for(self.len + 1) > self.chains.into() {
             self.add_chain(members)?;
         }
         Ok(())
@@ -125,7 +139,7 @@ impl HashIndex {
             return Err(NoMemory);
         }
         self.heads.ensure(chain)?;
-        self.chains += 1;
+        self.set_chains(chain + 1);
         self.spread(members, older_chain(chain));
         Ok(())
     }
@@ -141,22 +155,22 @@ impl HashIndex {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn put_first(&mut self, index: Index, link: &mut Link) {
         let chain = self.chain_for(link.key);
         link.next = std::mem::replace(&mut self.heads[chain].0, index);
     }
 
     /// `make_room` must come first.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, index: Index, link: &mut Link, key: u64) {
-        debug_assert!(self.len < self.chains / CHAINS_PER_MEMBER);
+        debug_assert!(self.chains_for(self.len + 1) <= self.chains.into());
         link.key = key;
         self.put_first(index, link);
         self.len += 1;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn remove<T: Chained>(
         &mut self,
         members: &mut impl IndexMut<Index, Output = T>,
@@ -174,11 +188,11 @@ impl HashIndex {
     }
 
     pub fn shrink<T: Chained>(&mut self, members: &mut impl IndexMut<Index, Output = T>) {
-        while self.chains > (self.len * CHAINS_PER_MEMBER).max(1) {
-            self.chains -= 1;
+        let needed = self.chains_for(self.len) as u32;
+        while self.chains > needed.max(1) {
+            self.set_chains(self.chains - 1);
             self.spread(members, self.chains);
         }
-        let needed = self.len * CHAINS_PER_MEMBER;
         self.heads.shrink(|page, _| page.start < needed);
     }
 
@@ -191,6 +205,6 @@ impl HashIndex {
                 (index, count) = (link.next, count + 1);
             }
         }
-        assert!(count == self.len && count <= self.chains / CHAINS_PER_MEMBER);
+        assert!(count == self.len && self.chains_for(count) <= self.chains.into());
     }
 }

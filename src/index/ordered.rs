@@ -105,8 +105,10 @@ impl Tree {
             let mut next = self.root;
             while next != NONE {
                 let node = &nodes[next];
-                side = usize::from(key >= node.key);
-                (parent, next) = (next, node.children[side]);
+                // Both children are loaded beside the key, which keeps a load off the path.
+                let ([low, high], is_high) = (node.children, key >= node.key);
+                (parent, side) = (next, is_high.into());
+                next = std::hint::select_unpredictable(is_high, high, low);
             }
             if (parent, side) == (self.ends[LOW], LOW) {
                 self.ends[LOW] = index;

@@ -103,46 +103,47 @@ impl Ranking {
     }
 
     /// Gives the member this rank, or with `None` takes it out, whether it was ranked or not.
-    #[inline]
+    #[inline(always)] // With its parts, so that the rank stays in registers.
     pub fn set(&mut self, member: Index, rank: Option<Rank>) {
-        match (self.positions[member], rank) {
-            (0, None) => {}
-            (0, Some(rank)) => {
-                self.end += 1;
-                self.rise(self.end - 1, member, rank);
+        let mut position = self.positions[member];
+        let (member, rank) = match rank {
+            Some(rank) => (member, rank),
+            None if position == 0 => return,
+            None => {
+                self.positions[member] = 0;
+                let last = self.take_last();
+                if last.0 == member {
+                    return;
+                }
+                last
             }
-            (position, Some(rank)) => self.settle(position, member, rank),
-            (position, None) => self.remove(position, member),
+        };
+        if position == 0 {
+            (position, self.end) = (self.end, self.end + 1);
+        } else if self.at(position).1.is_below(&rank) {
+            position = self.sink(position, &rank);
+            return self.put(position, member, rank);
         }
+        position = self.rise(position, &rank);
+        self.put(position, member, rank);
     }
 
-    fn remove(&mut self, position: Index, member: Index) {
-        self.positions[member] = 0;
+    #[inline]
+    fn take_last(&mut self) -> (Index, Rank) {
         self.end -= 1;
         let (group, lane) = (
             &mut self.groups[self.end / WIDTH],
             (self.end % WIDTH) as usize,
         );
-        let (last, rank) = (group.members[lane], group.ranks[lane]);
-        group.ranks[lane] = VACANT;
-        if last != member {
-            self.settle(position, last, rank);
-        }
+        (
+            group.members[lane],
+            std::mem::replace(&mut group.ranks[lane], VACANT),
+        )
     }
 
-    /// Puts a member in the place of what is at this position.
-    #[inline]
-    fn settle(&mut self, position: Index, member: Index, rank: Rank) {
-        let old = self.at(position).1;
-        if rank.is_below(old) {
-            self.rise(position, member, rank);
-        } else if rank != *old {
-            self.sink(position, member, rank);
-        }
-    }
-
-    #[inline]
-    fn rise(&mut self, mut position: Index, member: Index, rank: Rank) {
+    /// Moves a gap towards the top until the rank belongs there, and gives its position.
+    #[inline(always)]
+    fn rise(&mut self, mut position: Index, rank: &Rank) -> Index {
         while position > TOP {
             let (parent, &parents_rank) = self.at(parent_of(position));
             if !rank.is_below(&parents_rank) {
@@ -151,24 +152,25 @@ impl Ranking {
             self.put(position, parent, parents_rank);
             position = parent_of(position);
         }
-        self.put(position, member, rank);
+        position
     }
 
-    #[inline]
-    fn sink(&mut self, mut position: Index, member: Index, rank: Rank) {
+    /// The same, away from the top.
+    #[inline(always)]
+    fn sink(&mut self, mut position: Index, rank: &Rank) -> Index {
         let groups = self.end.div_ceil(WIDTH);
         while let children = position + 1 - TOP
             && children < groups
         {
             let group = &self.groups[children];
             let lane = group.lowest();
-            if !group.ranks[lane].is_below(&rank) {
+            if !group.ranks[lane].is_below(rank) {
                 break;
             }
             self.put(position, group.members[lane], group.ranks[lane]);
             position = children * WIDTH + lane as Index;
         }
-        self.put(position, member, rank);
+        position
     }
 
     pub fn bytes(&self) -> usize {

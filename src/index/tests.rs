@@ -66,7 +66,7 @@ fn a_ranking_knows_its_lowest() {
 fn a_hash_index_finds_its_keys_as_it_grows_and_shrinks() {
     let mut dice = fastrand::Rng::with_seed(2);
     let (mut hashed, mut links) = (
-        HashIndex::new(Heap::SYSTEM),
+        HashIndex::new(Heap::SYSTEM, 100),
         Table::<Link>::new(Heap::SYSTEM),
     );
     let mut model = BTreeMap::<Index, u64>::new();

@@ -8,7 +8,7 @@ use super::{Block, HUGE_PAGE, Heap, NoMemory, Then, prefetch};
 use std::ptr::NonNull;
 
 /// From this many bytes on, growth is by huge pages.
-const LARGE: usize = HUGE_PAGE / 8 * 5;
+const LARGE: usize = HUGE_PAGE;
 const OVERHEAD: usize = PADDING + size_of::<Chunk>();
 
 /// Follows the nodes that it describes.
@@ -76,18 +76,15 @@ impl Chunks {
         }
     }
 
-    /// Small pools grow by half, to call the allocator seldom, or by an eighth if their nodes are large.
-    /// Large pools of many nodes grow by whole huge pages, about 3% at a time, to leave little unused.
+    /// To leave little unused, small pools grow by an eighth, and large ones of many nodes by whole huge
+    /// pages, about 3% at a time.
     #[inline(never)]
     unsafe fn grow(&mut self, size: usize, at_least: usize) -> Result<(), NoMemory> {
         let step = match self.bytes {
-            bytes @ LARGE.. if self.capacity >= 256 => {
+            bytes @ LARGE.. if self.capacity >= 512 => {
                 (bytes / HUGE_PAGE / 32).clamp(1, 512) * HUGE_PAGE
             }
-            _ => bytes_for(
-                self.capacity as usize / if size < 4096 { 2 } else { 8 },
-                size,
-            )?,
+            _ => bytes_for(self.capacity as usize / 8, size)?,
         };
         // SAFETY: promised by the caller.
         let block = unsafe { self.add_chunk(size, step.max(bytes_for(at_least, size)?))? };

@@ -11,7 +11,7 @@ use super::{Block, Heap, Index, NONE, NoMemory, Then};
 use std::ops::Range;
 use std::ptr::NonNull;
 
-pub const PAGE: usize = 256;
+pub const PAGE: usize = 128;
 const SHORTEST_PAGE: usize = 4;
 const MAX_PAGES: usize = NONE as usize / PAGE;
 

@@ -140,7 +140,7 @@ impl Queue {
 
     #[inline(never)]
     pub fn push(&mut self, request: &Request, victims: &mut Victims) -> Outcome<Admitted> {
-        self.push_inline(request, victims)
+        self.judge_and_admit(request, victims)
     }
 
     /// `push`, for the one caller in each interface that has just built the request. The common kinds
@@ -175,13 +175,9 @@ impl Queue {
                 };
                 self.judge_and_admit(&keyed, victims)
             }
-            _ => self.push_of_any_kind(*request, victims),
+            // A copy, so that only this arm needs the request in memory.
+            _ => self.push(&{ *request }, victims),
         }
-    }
-
-    #[inline(never)]
-    fn push_of_any_kind(&mut self, request: Request, victims: &mut Victims) -> Outcome<Admitted> {
-        self.judge_and_admit(&request, victims)
     }
 
     #[inline(always)] // As `examine`.
@@ -267,8 +263,9 @@ impl Queue {
             candidate.queue_weight -= self.drop_end(End::Worst, Reason::Evicted, victims);
             candidate.queue_len -= 1;
         }
-        if let Some(slot) = slot {
-            self.books.details_mut().rank(slot);
+        if let (Some(index), Some(slot)) = (index, slot) {
+            let details = self.books.details_mut();
+            details.rank(slot, details.sets_finish(slot, index));
         }
         self.count_admission();
         if slot.is_none() {
@@ -407,7 +404,7 @@ impl Queue {
             let details = self.books.details_mut();
             details.set_aside(index);
             let slot = details.put_back(index, key);
-            details.rank(slot);
+            details.rank(slot, true);
         }
         Ok(Some(key.sequence()))
     }

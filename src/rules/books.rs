@@ -180,7 +180,7 @@ impl Books {
         if let Some(key) = request.predecessor.key() {
             details.keys.insert(index, key);
             if let Some(line) = &mut self.line {
-                line.key_changed(key);
+                line.key_arrived(key);
             }
         }
         self.complications += 1;
@@ -220,7 +220,7 @@ impl Books {
         reason: Option<Reason>,
         keeps_details: bool,
     ) -> Option<(Detail, u64)> {
-        if self.line.is_some() {
+        if self.line.as_ref().is_some_and(|line| !line.is_empty()) {
             self.tell_line_of_leaving(order, index);
         }
         let details = self.details.as_deref_mut()?;
@@ -242,8 +242,9 @@ impl Books {
         }
         let slot = detail.slot;
         if details.is_kept(slot) {
+            let sets_finish = details.sets_finish(slot, index);
             details.detach(index, &detail);
-            details.rank(slot);
+            details.rank(slot, sets_finish);
         }
         if slot == SLOT_ZERO {
             return Some((detail, 0));
@@ -263,9 +264,9 @@ impl Books {
 
     #[inline(never)]
     fn tell_line_of_leaving(&mut self, order: &Order, index: Index) {
-        let (entry, key) = (self.entry_at(order, index), self.key_of(index));
+        let entry = self.entry_at(order, index);
         if let Some(line) = &mut self.line {
-            line.entry_left(entry.tenant, entry.id, key);
+            line.entry_left(entry.tenant, entry.id);
         }
     }
 

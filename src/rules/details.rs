@@ -2,11 +2,12 @@
 //! expiry. A queue makes all this on first use, and each column has pages only where it is used.
 
 use super::expiry::Expiries;
-use super::fairness::{Fairness, Holding, Measure};
+use super::fairness::{Fairness, Front, Holding, Measure};
+use super::names::Names;
 use super::tenants::{SLOT_ZERO, Tenants};
 use super::terms::{Request, Settings};
+use crate::index::Node;
 use crate::index::list::{self, Linked, Links};
-use crate::index::{HashIndex, Link, Node};
 use crate::kernels::Level;
 use crate::memory::{Heap, Index, NoMemory, Table};
 use crate::order::Key;
@@ -54,63 +55,9 @@ impl Linked for Detail {
     }
 }
 
-/// Records by a name of 64 bits.
-pub struct Names {
-    links: Table<Link>,
-    hashed: HashIndex,
-}
-
-impl Names {
-    fn new(heap: Heap) -> Self {
-        let (links, hashed) = (Table::new(heap), HashIndex::new(heap));
-        Self { links, hashed }
-    }
-
-    #[inline]
-    pub fn find(&self, name: u64) -> Option<Index> {
-        self.hashed.find(&self.links, name)
-    }
-
-    /// It can be read after `remove` too.
-    #[inline]
-    pub fn name_of(&self, index: Index) -> u64 {
-        self.links[index].key
-    }
-
-    #[inline]
-    pub fn make_room(&mut self, index: Index) -> Result<(), NoMemory> {
-        self.links.ensure(index)?;
-        self.hashed.make_room(&mut self.links)
-    }
-
-    #[inline(always)] // Each kind of push has its own copy.
-    pub fn insert(&mut self, index: Index, name: u64) {
-        self.hashed.insert(index, &mut self.links[index], name);
-    }
-
-    #[inline]
-    pub fn remove(&mut self, index: Index) {
-        self.hashed.remove(&mut self.links, index);
-    }
-
-    fn bytes(&self) -> usize {
-        self.links.bytes() + self.hashed.bytes()
-    }
-
-    fn shrink(&mut self, any_has_name: impl Fn(Range<Index>) -> bool) {
-        self.hashed.shrink(&mut self.links);
-        self.links.shrink(|page, _| any_has_name(page));
-    }
-
-    fn check_invariants(&self, named: impl Iterator<Item = Index>) {
-        self.hashed.check_invariants(&self.links);
-        let check = |&index: &_| assert_eq!(self.find(self.name_of(index)), Some(index));
-        assert_eq!(named.inspect(check).count(), self.hashed.len());
-    }
-}
-
 pub struct Details {
     pub entries: Table<Detail>,
+    settings: Settings,
     is_sorted: bool,
     /// The nodes of the tenants' trees.
     nodes: Table<Node<Key>>,
@@ -127,6 +74,7 @@ impl Details {
         fairness.prepare(SLOT_ZERO, 0)?;
         Ok(Self {
             entries: Table::new(heap),
+            settings,
             is_sorted: settings.sorts_tenants(),
             nodes: Table::new(heap),
             tenants: Tenants::new(heap)?,
@@ -143,7 +91,7 @@ impl Details {
     }
 
     /// The slot that the tenant has, or that `Tenants::add` can now give it.
-    #[inline]
+    #[inline(always)]
     pub fn make_room_for_tenant(&mut self, known: Option<Index>) -> Result<Index, NoMemory> {
         if let Some(slot) = known {
             return Ok(slot);
@@ -238,7 +186,7 @@ impl Details {
     pub fn prefetch(&self, index: Index) {
         self.entries.prefetch(index);
         self.nodes.prefetch(index);
-        self.keys.links.prefetch(index);
+        self.keys.prefetch(index);
         self.expiries.prefetch(index);
     }
 
@@ -249,7 +197,7 @@ impl Details {
             return;
         };
         if detail.has_key {
-            self.keys.hashed.prefetch(self.keys.name_of(index));
+            self.keys.prefetch_chain(index);
         }
         if detail.expires {
             self.expiries.prefetch_neighbors(index);
@@ -274,37 +222,52 @@ impl Details {
         (tenant.len > 0).then_some(tenant.entries.ends)
     }
 
-    #[inline(always)] // A caller then reads only what it ranks by.
+    #[inline(always)]
+    fn front(&self, slot: Index) -> Option<Front> {
+        let [best, _] = self.ends_of(slot)?;
+        Some(Front {
+            best: self.key_of(best),
+            weight: self.entries[best].weight,
+            share: self.tenants.limits_of(slot).share,
+        })
+    }
+
+    #[inline(always)]
     fn holding(&self, slot: Index) -> Option<Holding> {
-        let ([best, worst], tenant) = (self.ends_of(slot)?, &self.tenants.slots[slot]);
+        let ([_, worst], tenant) = (self.ends_of(slot)?, &self.tenants.slots[slot]);
         Some(Holding {
             len: tenant.len.into(),
             weight: tenant.weight,
             share: self.tenants.limits_of(slot).share,
-            best: self.key_of(best),
-            best_weight: self.entries[best].weight,
             worst: self.key_of(worst),
         })
     }
 
-    /// Must follow each change to a tenant's entries, share or start.
+    /// Whether a change to this entry changes its tenant's finish, which only fair pops know.
     #[inline]
-    pub fn rank(&mut self, slot: Index) {
-        if self.fairness.is_used() {
-            self.rank_fairly(slot);
+    pub fn sets_finish(&self, slot: Index, index: Index) -> bool {
+        self.settings.fair_pops && self.tenants.slots[slot].entries.ends[0] == index
+    }
+
+    /// Must follow each change to a tenant's entries, share or start.
+    #[inline(always)]
+    pub fn rank(&mut self, slot: Index, finish_may_differ: bool) {
+        if self.settings.fair_pops && finish_may_differ {
+            self.rank_finish(slot);
+        }
+        if self.settings.fair_evicts {
+            self.rank_load(slot);
         }
     }
 
     #[inline(never)]
-    fn rank_fairly(&mut self, slot: Index) {
-        let holding = self.holding(slot);
-        self.fairness.rank_finish(slot, holding.as_ref());
-        self.fairness.rank_load(slot, holding.as_ref());
+    fn rank_finish(&mut self, slot: Index) {
+        self.fairness.rank_finish(slot, self.front(slot));
     }
 
-    /// In place of `rank`, for a change that will be undone before the next pop.
-    pub fn rank_load(&mut self, slot: Index) {
-        self.fairness.rank_load(slot, self.holding(slot).as_ref());
+    #[inline(never)]
+    fn rank_load(&mut self, slot: Index) {
+        self.fairness.rank_load(slot, self.holding(slot));
     }
 
     /// Keeps the tenants ranked by this measure from now on. The first call ranks them all.
@@ -318,7 +281,7 @@ impl Details {
     #[cold]
     fn rank_all_loads(&mut self) {
         for (slot, _) in self.tenants.slots.filled() {
-            self.fairness.rank_load(slot, self.holding(slot).as_ref());
+            self.fairness.rank_load(slot, self.holding(slot));
         }
     }
 
@@ -397,7 +360,8 @@ impl Details {
         if self.is_sorted {
             assert!(queued.iter().all(|&(it, key)| self.key_of(it) == key));
             let slots = self.tenants.slots.filled();
-            let holdings = slots.filter_map(|(slot, _)| Some((slot, self.holding(slot)?)));
+            let holdings =
+                slots.filter_map(|(slot, _)| Some((slot, self.front(slot)?, self.holding(slot)?)));
             (self.fairness).check_invariants(&holdings.collect::<Vec<_>>());
         }
     }

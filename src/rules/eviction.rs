@@ -36,7 +36,7 @@ impl Plan<'_> {
     fn set_aside(&mut self) {
         if let Some(index) = self.not_yet_aside.take() {
             let slot = self.details.set_aside(index);
-            self.details.rank_load(slot);
+            self.details.rank(slot, false);
         }
     }
 
@@ -55,7 +55,7 @@ impl Plan<'_> {
         let put_back = |details: &mut Details, index| {
             if Some(index) != self.not_yet_aside {
                 let slot = details.put_back(index, details.key_of(index));
-                details.rank_load(slot);
+                details.rank(slot, false);
             }
         };
         if let Some(index) = self.candidate.predecessor {
@@ -201,7 +201,7 @@ impl Queue {
         is_enough.then_some(()).ok_or(Refusal::Full)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn evict_chosen(&mut self, evictions: Evictions, victims: &mut Victims) {
         let mut index = evictions.first;
         while index != NONE {

@@ -14,14 +14,12 @@ pub enum Measure {
     Weight,
 }
 
-/// What a tenant with entries is ranked by.
+/// What a tenant's load is made from.
 #[derive(Clone, Copy)]
 pub struct Holding {
     pub len: u64,
     pub weight: u64,
     pub share: u32,
-    pub best: Key,
-    pub best_weight: u64,
     pub worst: Key,
 }
 
@@ -34,10 +32,20 @@ impl Holding {
         };
         load_rank(amount.into(), self.share, self.worst)
     }
+}
 
+/// A tenant's best entry, from which its finish is made.
+#[derive(Clone, Copy)]
+pub struct Front {
+    pub best: Key,
+    pub weight: u64,
+    pub share: u32,
+}
+
+impl Front {
     #[inline]
     fn finish(&self, start: u128) -> Rank {
-        let finish = start.saturating_add(cost(self.best_weight, self.share.into()));
+        let finish = start.saturating_add(cost(self.weight, self.share.into()));
         Rank {
             major: finish.min(Rank::MAX_MAJOR),
             minor: as_number(self.best),
@@ -110,11 +118,6 @@ impl Fairness {
         }
     }
 
-    #[inline]
-    pub fn is_used(&self) -> bool {
-        self.settings.fair_pops | self.settings.fair_evicts
-    }
-
     /// Readies a vacant slot for a new tenant, beside so many others.
     #[inline]
     pub fn prepare(&mut self, slot: Index, others: usize) -> Result<(), NoMemory> {
@@ -148,15 +151,13 @@ impl Fairness {
     }
 
     /// `None` is a tenant with no entries.
-    #[inline]
-    pub fn rank_finish(&mut self, slot: Index, holding: Option<&Holding>) {
-        if self.settings.fair_pops {
-            (self.by_finish).set(slot, holding.map(|it| it.finish(self.starts[slot])));
-        }
+    #[inline(always)]
+    pub fn rank_finish(&mut self, slot: Index, front: Option<Front>) {
+        (self.by_finish).set(slot, front.map(|it| it.finish(self.starts[slot])));
     }
 
-    #[inline]
-    pub fn rank_load(&mut self, slot: Index, holding: Option<&Holding>) {
+    #[inline(always)]
+    pub fn rank_load(&mut self, slot: Index, holding: Option<Holding>) {
         for measure in [Measure::Entries, Measure::Weight] {
             if self.is_measured[measure as usize] {
                 self.by_load[measure as usize].set(slot, holding.map(|it| it.load(measure)));
@@ -199,21 +200,17 @@ impl Fairness {
         }
     }
 
-    /// `holdings` are in the order of their slots.
-    pub fn check_invariants(&self, holdings: &[(Index, Holding)]) {
-        let shares = holdings.iter().map(|(_, holding)| u64::from(holding.share));
+    /// `active` has the tenants with entries, in the order of their slots.
+    pub fn check_invariants(&self, active: &[(Index, Front, Holding)]) {
+        let shares = active.iter().map(|(_, front, _)| u64::from(front.share));
         assert_eq!(self.active_shares, shares.sum::<u64>());
-        let check = |ranking: &Ranking, is_kept, rank: &dyn Fn(Index, &Holding) -> Rank| {
-            let ranks = holdings.iter().map(|(slot, it)| (*slot, rank(*slot, it)));
-            assert!(ranks.filter(|_| is_kept).eq(ranking.check_invariants()));
-        };
-        let finish = |slot, holding: &Holding| holding.finish(self.start_of(slot));
-        check(&self.by_finish, self.settings.fair_pops, &finish);
+        let finishes = (active.iter().filter(|_| self.settings.fair_pops))
+            .map(|&(slot, front, _)| (slot, front.finish(self.start_of(slot))));
+        assert!(finishes.eq(self.by_finish.check_invariants()));
         for measure in [Measure::Entries, Measure::Weight] {
-            let at = measure as usize;
-            check(&self.by_load[at], self.is_measured[at], &|_, it| {
-                it.load(measure)
-            });
+            let loads = (active.iter().filter(|_| self.is_measured[measure as usize]))
+                .map(|&(slot, _, holding)| (slot, holding.load(measure)));
+            assert!(loads.eq(self.by_load[measure as usize].check_invariants()));
         }
     }
 }

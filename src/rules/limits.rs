@@ -198,7 +198,7 @@ impl Queue {
         if is_active {
             details.fairness.active_shares += u64::from(new.share);
             details.fairness.active_shares -= u64::from(old.share);
-            details.rank(slot);
+            details.rank(slot, true);
         }
         details.tenants.note_if_idle(slot);
 

@@ -111,6 +111,11 @@ impl Line {
         }
     }
 
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.places.len() == 0
+    }
+
     pub fn waiter(&self, place: Index) -> &Waiter {
         self.places[place].waiter.as_ref().expect("it waits")
     }
@@ -304,16 +309,14 @@ impl Line {
         }
     }
 
-    pub fn key_changed(&mut self, key: u64) {
+    pub fn key_arrived(&mut self, key: u64) {
         self.review_from(Roll::Targets, (BY_KEY, key, 0));
     }
 
-    pub fn entry_left(&mut self, tenant: u64, id: Id, key: Option<u64>) {
+    /// A waiter with the entry's key only needs more from now on, so it can be left asleep.
+    pub fn entry_left(&mut self, tenant: u64, id: Id) {
         self.quota_eased(tenant);
         self.review_from(Roll::Targets, (BY_ID, id, 0));
-        if let Some(key) = key {
-            self.key_changed(key);
-        }
     }
 
     /// Takes a waiter to be looked at: one that is up for review, has expired by this time on a manual

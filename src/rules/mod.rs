@@ -11,8 +11,11 @@
 //!
 //! Where quotas evict or tenants are treated fairly, every entry is detailed.
 //!
-//! The data, from the bottom up, is `tenants`, `fairness`, `expiry` and `line`; then `details`; then
+//! The data, from the bottom up, is `tenants`, `fairness`, `expiry`, `names` and `line`; then `details`; then
 //! `books`. The other files are the calls of [`Queue`].
+//!
+//! A push or a pop is dozens of small steps. They are forced inline where a count of instructions
+//! showed the compiler calling them, which loses what the caller knows of the request.
 
 #![forbid(unsafe_code)]
 
@@ -25,6 +28,7 @@ mod fairness;
 mod id_only;
 mod limits;
 mod line;
+mod names;
 mod plain;
 mod pops;
 mod removal;
@@ -120,7 +124,7 @@ impl Queue {
     }
 
     /// Makes the details if this is their first use.
-    #[inline]
+    #[inline(always)]
     fn use_details(&mut self) -> Result<&mut Details, NoMemory> {
         if self.books.details.is_none() {
             self.make_details()?;

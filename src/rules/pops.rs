@@ -13,7 +13,7 @@ enum Choice {
 
 impl Queue {
     /// As the order's, but it also starts to fetch the details that the next pops will need.
-    #[inline]
+    #[inline(always)]
     pub(super) fn sort_end(&mut self, end: End) {
         if self.order.sort_end(end) && self.books.outgrows_cache() {
             self.prefetch_details(end);
@@ -103,7 +103,14 @@ impl Queue {
         }
         details.fairness.serve(weight);
         self.order.remove(index);
-        Ok(self.books.take(&mut self.order, index, None))
+        let entry = self.books.take(&mut self.order, index, None);
+        if self.books.outgrows_cache()
+            && let Some(next) = self.books.details().next_served()
+        {
+            self.order.prefetch_record(next);
+            self.books.details().prefetch(next);
+        }
+        Ok(entry)
     }
 
     /// Gives each entry to `emit` with its number, and says how many there were: at least one.

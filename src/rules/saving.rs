@@ -224,7 +224,7 @@ impl Queue {
             if id == IdKind::Alias {
                 details.aliases.insert(index, entry.id);
             }
-            details.rank(slot);
+            details.rank(slot, true);
         }
         self.peak_len = self.peak_len.max(self.len());
         self.update_plain_limits();

@@ -120,7 +120,7 @@ impl Tenants {
         *slots.occupy().1 = Tenant::default();
         Ok(Self {
             slots,
-            by_number: HashIndex::new(heap),
+            by_number: HashIndex::new(heap, 256),
             limits: Table::new(heap),
             expired: Table::new(heap),
             len: 0,
@@ -132,7 +132,7 @@ impl Tenants {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, number: u64) -> Option<Index> {
         match number {
             0 => Some(SLOT_ZERO),
@@ -163,7 +163,7 @@ impl Tenants {
         slot
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add_entry(&mut self, slot: Index, weight: u64) -> &mut Tenant {
         let tenant = &mut self.slots[slot];
         if slot != SLOT_ZERO {
@@ -177,7 +177,7 @@ impl Tenants {
     }
 
     /// Unless the entry is put back, `note_if_idle` must follow.
-    #[inline]
+    #[inline(always)]
     pub fn remove_entry(&mut self, slot: Index, weight: u64) -> &mut Tenant {
         let tenant = &mut self.slots[slot];
         tenant.len -= 1;

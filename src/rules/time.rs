@@ -39,7 +39,7 @@ impl Queue {
 
     /// Begins a call by taking out what has expired. Gives the time if the caller needs it; if nobody
     /// does, the clock is not read.
-    #[inline]
+    #[inline(always)]
     pub(super) fn begin(&mut self, needs_time: bool, victims: &mut Victims) -> u64 {
         if self.books.expiring == 0 {
             return if needs_time { self.now() } else { 0 };
