@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Mutates the rules and handle layers, and fails if a mutant survives the model tests and the C tests.
+# Mutates the layers between the order and the C interface, and fails if a mutant survives the model
+# tests and the C tests.
 #
 #   mutants.sh [K/N] [OPTION...]   every mutant, or every Nth from the Kth; options go to cargo-mutants
 #   mutants.sh short               every 40th
