@@ -94,29 +94,6 @@ static void refusal_without_memory_is_still_a_refusal(void) {
     CHECK_EQ(tenant_stats_of(q, 0).rejected_full, 0);
 }
 
-static void one_off_tenants_leak(void) {
-    enum { MILLION = 1000000 };
-    uint64_t early = 0;
-    start_with(100, SBPQ_QUOTA_EVICTS);
-    CHECK_OK(sbpq_set_default_quota(q, 2));
-    for (uint64_t step = 0; step < MILLION; step++) {
-        int refused = step >= 100 && step % 2;
-        CHECK_EQ(push_for(q, refused ? UINT64_MAX : MILLION - step, 0, step + 1),
-                 refused ? SBPQ_FULL : SBPQ_OK);
-        if (step < 5 * MOST_KEPT && fixture.memory.bytes > early) early = fixture.memory.bytes;
-        if (step % 100000 == 99999) CHECK_BELOW(fixture.memory.bytes, early * 5 / 4);
-    }
-    CHECK_BELOW(known_tenants(q), 1 + 100 + MOST_KEPT + 1);
-    CHECK_OK(sbpq_trim(q));
-    CHECK_EQ(known_tenants(q), 1 + 100);
-
-    ledger_fail_from_now(&fixture.memory);
-    CHECK_OK(sbpq_set_capacity(q, SIZE_MAX));
-    uint64_t tenant = 2 * MILLION;
-    while (push_for(q, 0, 0, tenant) == SBPQ_OK) tenant++;
-    CHECK_EQ(known_tenants(q), sbpq_len(q) + 1); /* a push without memory makes nobody known */
-}
-
 int main(int argc, char **argv) {
     RUN_IN_BOTH_MODES(starved_tenant_is_invisible);
     RUN_IN_BOTH_MODES(other_refusals_make_no_tenant_known);
@@ -124,8 +101,5 @@ int main(int argc, char **argv) {
     RUN_IN_BOTH_MODES(a_thousand_idle_tenants_are_all_kept);
     RUN_IN_BOTH_MODES(one_call_leaves_too_many_idle);
     RUN_IN_BOTH_MODES(refusal_without_memory_is_still_a_refusal);
-    fixture.mode = 0;
-    RUN(one_off_tenants_leak);
-    finish();
     return 0;
 }

@@ -41,6 +41,29 @@ static void popped_entries_keep_memory(void) {
     check_flat(push_and_pop);
 }
 
+static void one_off_tenants_leak(void) {
+    enum { MOST_KEPT = 4096 };
+    uint64_t early = 0;
+    start_with(100, SBPQ_QUOTA_EVICTS);
+    CHECK_OK(sbpq_set_default_quota(q, 2));
+    for (uint64_t step = 0; step < MILLION; step++) {
+        int refused = step >= 100 && step % 2;
+        CHECK_EQ(push_for(q, refused ? UINT64_MAX : MILLION - step, 0, step + 1),
+                 refused ? SBPQ_FULL : SBPQ_OK);
+        if (step < 5 * MOST_KEPT && fixture.memory.bytes > early) early = fixture.memory.bytes;
+        if (step % 100000 == 99999) CHECK_BELOW(fixture.memory.bytes, early * 5 / 4);
+    }
+    CHECK_BELOW(known_tenants(q), 1 + 100 + MOST_KEPT + 1);
+    CHECK_OK(sbpq_trim(q));
+    CHECK_EQ(known_tenants(q), 1 + 100);
+
+    ledger_fail_from_now(&fixture.memory);
+    CHECK_OK(sbpq_set_capacity(q, SIZE_MAX));
+    uint64_t tenant = 2 * MILLION;
+    while (push_for(q, 0, 0, tenant) == SBPQ_OK) tenant++;
+    CHECK_EQ(known_tenants(q), sbpq_len(q) + 1); /* a push without memory makes nobody known */
+}
+
 /* Keeps one entry in a hundred, so every node is thinned and none is emptied. */
 static void thinned_nodes_keep_memory(void) {
     static sbpq_id ids[WARM_UP];
@@ -163,6 +186,7 @@ int main(int argc, char **argv) {
     RUN(cancelled_entries_keep_memory);
     RUN(evicted_entries_keep_memory);
     RUN(popped_entries_keep_memory);
+    RUN(one_off_tenants_leak);
     RUN(thinned_nodes_keep_memory);
     RUN(cancel_scans_equal_priorities);
     RUN(own_worst_is_found_by_a_scan);
