@@ -67,10 +67,14 @@ impl<V> Arena<V> {
         let place = len_of(self.pages.get(self.open));
         // Only the first page starts small.
         let wanted = match self.open {
-            0 => (place + 1).next_power_of_two().max(4).min(Self::PAGE),
+            0 => (2 * place).max(4).min(Self::PAGE),
             _ => Self::PAGE,
         };
-        if self.grow(self.open, wanted).is_err() {
+        let has_room = self
+            .pages
+            .get(self.open)
+            .is_some_and(|page| place < page.capacity());
+        if !has_room && self.grow(self.open, wanted).is_err() {
             return Err(value);
         }
         self.pages[self.open].push(Slot::Filled(value));

@@ -262,7 +262,14 @@ impl<K> Push<K> {
         };
         let time = match self.expiry {
             Expiry::Time(time) => (time != 0).then_some(time),
-            Expiry::In(Duration::ZERO) if rules.now() == 0 => return Err(Refusal::Expired),
+            // No time on the clock can say this.
+            Expiry::In(Duration::ZERO) if rules.now() == 0 => {
+                return Err(if rules.is_closed() {
+                    Refusal::Closed
+                } else {
+                    Refusal::Expired
+                });
+            }
             Expiry::In(life) => Some(rules.now().saturating_add(nanoseconds(life))),
             Expiry::At(_) if rules.settings().manual_clock => return Err(Refusal::InvalidArgument),
             Expiry::At(instant) => Some(monotonic_time_of(instant)),

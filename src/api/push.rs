@@ -99,22 +99,13 @@ impl<T, K> Queue<T, K> {
         outcome.map_err(|reason| PushError::new(unsafe { self.store.take(word, has_id) }, reason))
     }
 
-    /// Stores a value and its key, or says why the push ends here.
-    #[inline]
-    fn prepare(
-        &mut self,
-        request: Outcome<Request>,
-        value: T,
-        key: Option<K>,
-    ) -> Result<Request, PushError<T, K>> {
-        let request = match request {
-            Ok(request) => request,
-            Err(reason) => return Err(PushError::new((value, key), reason)),
-        };
-        match self.store.put(value, key, request.wants_id) {
-            Ok(payload) => Ok(Request { payload, ..request }),
-            Err(unstored) => Err(PushError::new(unstored, Refusal::NoMemory)),
+    /// Ends a push that could not be put to the rules.
+    #[cold]
+    fn refuse(&mut self, unstored: (T, Option<K>), reason: Refusal) -> PushError<T, K> {
+        if reason == Refusal::Expired {
+            self.rules.count_expired_push();
         }
+        PushError::new(unstored, reason)
     }
 }
 
@@ -129,7 +120,11 @@ impl<T, K, S: Sink<T, K>> Reporting<'_, T, K, S> {
         }
         let word = match store.put_plain(value) {
             Ok(word) => word,
-            Err(value) => return Err(PushError::new((value, None), Refusal::NoMemory)),
+            Err(value) => {
+                return Err(
+                    self.refuse_unstored(&Request::plain(priority, Word::default()), (value, None))
+                );
+            }
         };
         match try_push_plain(rules, priority, word) {
             Shortcut::Admitted => Ok(()),
@@ -143,6 +138,15 @@ impl<T, K, S: Sink<T, K>> Reporting<'_, T, K, S> {
             // SAFETY: the word is plain, and nothing has changed.
             Shortcut::Undecided => unsafe { self.push_word(priority, word) },
         }
+    }
+
+    /// Ends a push whose value found no memory. Any other reason to refuse it comes first.
+    #[cold]
+    fn refuse_unstored(mut self, request: &Request, unstored: (T, Option<K>)) -> PushError<T, K> {
+        self.run(|queue, victims| {
+            let refusal = queue.rules.screen(request, victims).err();
+            PushError::new(unstored, refusal.unwrap_or(Refusal::NoMemory))
+        })
     }
 
     /// # Safety
@@ -161,9 +165,15 @@ impl<T, K, S: Sink<T, K>> Reporting<'_, T, K, S> {
         priority: u64,
         value: T,
     ) -> Result<Option<Entry<T, K>>, PushError<T, K>> {
+        let word = match self.queue.store.put_plain(value) {
+            Ok(word) => word,
+            Err(value) => {
+                return Err(
+                    self.refuse_unstored(&Request::plain(priority, Word::default()), (value, None))
+                );
+            }
+        };
         self.run(|queue, victims| {
-            let stored = queue.store.put_plain(value);
-            let word = stored.map_err(|value| PushError::new((value, None), Refusal::NoMemory))?;
             let evicted = match try_push_plain(&mut queue.rules, priority, word) {
                 Shortcut::Evicted(key, word) => Ok(Some(rules::Entry::plain(key, word))),
                 shortcut => (queue
@@ -228,7 +238,11 @@ impl<T, K: Hash + Eq, S: Sink<T, K>> Reporting<'_, T, K, S> {
             Ok(request) if request.is_bare() && !request.wants_id => {
                 return self.push(priority, value).map(|()| None);
             }
-            request => self.queue.prepare(request, value, push.key)?,
+            Ok(request) => match self.queue.store.put(value, push.key, request.wants_id) {
+                Ok(payload) => Request { payload, ..request },
+                Err(unstored) => return Err(self.refuse_unstored(&request, unstored)),
+            },
+            Err(reason) => return Err(self.queue.refuse((value, push.key), reason)),
         };
         if request.is_bare()
             && let id @ Some(_) = try_push_with_id(&mut self.queue.rules, priority, request.payload)
@@ -237,7 +251,7 @@ impl<T, K: Hash + Eq, S: Sink<T, K>> Reporting<'_, T, K, S> {
         }
         self.run(|queue, victims| {
             let outcome = queue.rules.push_inline(&request, victims).map(id_of);
-            // SAFETY: `prepare` put the word for this request.
+            // SAFETY: the word was put for this request.
             unsafe { queue.settle(outcome, request.payload, request.wants_id) }
         })
     }
@@ -254,23 +268,27 @@ impl<T, K: Hash + Eq, S: Sink<T, K>> Reporting<'_, T, K, S> {
             None => push.request(&self.queue.rules, priority, token),
             Some(ticket) => waiting_request(&mut self.queue.rules, ticket, token),
         });
-        let pushed = self
-            .queue
-            .prepare(request, value, push.key.take())
-            .and_then(|request| {
-                self.run(|queue, victims| {
-                    let outcome = match ticket {
-                        None => queue.rules.push_in_turn(&request, victims),
-                        Some(ticket) => {
-                            queue.rules.set_waiting_payload(ticket, request.payload);
-                            queue.rules.retry(ticket, victims)
-                        }
-                    };
-                    // SAFETY: `prepare` put the word for this request. The copy that may stay in the line
-                    // is overwritten before the next retry.
-                    unsafe { queue.settle(outcome.map(id_of), request.payload, request.wants_id) }
-                })
-            });
+        let key = push.key.take();
+        let stored = match request {
+            Ok(request) => (self.queue.store.put(value, key, request.wants_id))
+                .map(|payload| Request { payload, ..request })
+                .map_err(|unstored| PushError::new(unstored, Refusal::NoMemory)),
+            Err(reason) => Err(self.queue.refuse((value, key), reason)),
+        };
+        let pushed = stored.and_then(|request| {
+            self.run(|queue, victims| {
+                let outcome = match ticket {
+                    None => queue.rules.push_in_turn(&request, victims),
+                    Some(ticket) => {
+                        queue.rules.set_waiting_payload(ticket, request.payload);
+                        queue.rules.retry(ticket, victims)
+                    }
+                };
+                // SAFETY: the word was put for this request. The copy that may stay in the line
+                // is overwritten before the next retry.
+                unsafe { queue.settle(outcome.map(id_of), request.payload, request.wants_id) }
+            })
+        });
         pushed.map_err(|mut error| {
             if let Some(ticket) = ticket.filter(|_| error.reason != Refusal::Timeout) {
                 self.queue.rules.leave_line(ticket, false);

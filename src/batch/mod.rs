@@ -153,8 +153,10 @@ fn push_one<S: Simd>(
     victims: &mut Victims,
 ) -> Outcome {
     let word = items.word(index)?;
-    // A copy of the push in each batch saves a sixth of the time, but is slow to compile with assertions.
-    let shortcut = match cfg!(debug_assertions) {
+    // A copy of the push in the loop saves a sixth of the time, but is large as scalar code, and slow to
+    // compile with assertions.
+    let is_scalar = matches!(simd.level(), fearless_simd::Level::Fallback(_));
+    let shortcut = match is_scalar || cfg!(debug_assertions) {
         true => rules.try_push_plain_on_any_level(priority, word),
         false => rules.try_push_plain(simd, priority, word),
     };

@@ -32,6 +32,11 @@ impl Queue {
         !self.settings.sorts_tenants() && self.books.expiring == 0
     }
 
+    /// Counts a push whose expiry had been reached at time 0, which no request can express.
+    pub fn count_expired_push(&mut self) {
+        self.counters.rejected_expired += 1;
+    }
+
     /// Counts plain pushes that were at or above the threshold.
     #[inline]
     pub fn count_refused(&mut self, pushes: u64) {

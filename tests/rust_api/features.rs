@@ -82,6 +82,7 @@ fn a_manual_clock() {
     assert_eq!(refused.unwrap_err().reason, Refusal::InvalidArgument);
     let refused = queue.push_with(1, 'a', Push::new().expires_in(Duration::ZERO));
     assert_eq!(refused.unwrap_err().reason, Refusal::Expired);
+    assert_eq!(queue.stats().rejected_expired, 1);
     queue.set_time(10).unwrap();
     queue
         .push_with(1, 'a', Push::new().expires_in(Duration::from_nanos(5)))

@@ -55,14 +55,16 @@ fn small_values_take_no_memory_and_large_ones_share_pages() {
 
 #[test]
 fn a_reservation_covers_large_values() {
-    let mut queue = Queue::new(1000);
-    queue.try_reserve(1000).unwrap();
-    let ((), calls) = with_memory(usize::MAX, || {
-        queue.extend((0..5000).rev().map(|it| (it, [it; 4])));
-        queue.iter().count();
-        queue.clear();
-    });
-    assert_eq!(calls, 0);
+    for len in [1, 5, 100, 300, 1000] {
+        let mut queue = Queue::new(len);
+        queue.try_reserve(len).unwrap();
+        let (count, calls) = with_memory(usize::MAX, || {
+            queue.extend((0..5000).rev().map(|it| (it, [it; 3])));
+            queue.drain().count()
+        });
+        assert_eq!((count, calls), (len, 0));
+    }
+    let mut queue = Queue::<String>::unbounded();
     assert_eq!(queue.try_reserve(usize::MAX), Err(Refusal::NoMemory));
 }
 
@@ -113,6 +115,19 @@ fn a_push_without_memory_hands_everything_back() {
             .step_by(2)
             .all(|key| queue.find(&key).unwrap().value == &[key; 3])
     );
+}
+
+#[test]
+fn any_other_refusal_comes_before_a_lack_of_memory() {
+    let mut queue = Queue::new(0);
+    let (pushed, _) = with_memory(0, || queue.push(1, [0_u64; 3]));
+    assert_eq!(
+        (pushed.unwrap_err().reason, queue.stats().rejected_full),
+        (Refusal::Full, 1)
+    );
+    queue.close();
+    let (pushed, _) = with_memory(0, || queue.push_with(1, [0; 3], Push::new().with_id()));
+    assert_eq!(pushed.unwrap_err().reason, Refusal::Closed);
 }
 
 #[test]

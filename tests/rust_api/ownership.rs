@@ -128,6 +128,31 @@ fn plain_entries_have_left_before_a_bulk_pop_shows_them() {
 }
 
 #[test]
+fn a_panic_while_plain_entries_are_popped_leaves_the_rest_queued() {
+    let calls: [fn(&mut Subject<u8>); 2] = [
+        |queue| _ = queue.pop_with(Pop::new(), 300, drop),
+        |queue| _ = queue.pop_up_to(u64::MAX, 300, drop),
+    ];
+    for (call, fuse) in calls
+        .into_iter()
+        .flat_map(|call| [0, 3, 70].map(|fuse| (call, fuse)))
+    {
+        let mut queue = Subject::default();
+        queue.extend((0..300).map(|priority| (priority, value())));
+        FUSE.set(Some(fuse));
+        assert!(catch_unwind(AssertUnwindSafe(|| call(&mut queue))).is_err());
+        queue.check_invariants();
+        assert!(
+            queue
+                .drain()
+                .map(|entry| entry.priority)
+                .eq(u64::from(fuse) + 1..300)
+        );
+        assert_eq!(ALIVE.get(), 0);
+    }
+}
+
+#[test]
 fn a_panic_in_a_predicate_removes_nothing() {
     let mut queue = full_queue::<u8>();
     FUSE.set(Some(150));

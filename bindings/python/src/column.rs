@@ -3,6 +3,7 @@
 
 mod arrow;
 mod buffer;
+mod digits;
 mod sequence;
 mod strip;
 

@@ -79,6 +79,15 @@ def test_every_float16(dtype):
     np.testing.assert_array_equal(priorities, np.sort(values.astype("f4")))
 
 
+def test_a_list_of_ints_of_every_length():
+    values = [
+        sign * (2**bits + step) for bits in range(63) for step in (-1, 0, 1) for sign in (1, -1)
+    ]
+    q = sbpq.Queue(priority_type="int64")
+    q.push_many([*values, 2**63 - 1, -(2**63)])
+    assert [priority for priority, _ in q] == [-(2**63), *sorted(values), 2**63 - 1]
+
+
 def test_a_priority_may_change_its_list():
     class Meddler:
         def __index__(self):

@@ -1,6 +1,5 @@
 """The parts of the priority types that are plainer in Python."""
 
-import dataclasses
 import datetime
 import operator
 import sys
@@ -15,7 +14,6 @@ _ATTOSECONDS = {
 }
 
 
-@dataclasses.dataclass(frozen=True, init=False, repr=False)
 class Fields:
     """A priority_type for tuples of ints, which order as tuples do.
 
@@ -23,13 +21,24 @@ class Fields:
     `Fields(8, 48)` takes pairs from (0, 0) to (255, 2**48 - 1).
     """
 
-    widths: tuple[int, ...]
+    __slots__ = ("_widths",)
 
     def __init__(self, *widths: SupportsIndex) -> None:
         bits = tuple(map(operator.index, widths))
         if min(bits, default=0) < 1 or sum(bits) > 64:
             raise ValueError(f"each field needs at least 1 bit, and all at most 64; got {bits}")
-        object.__setattr__(self, "widths", bits)
+        self._widths = bits
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        """The number of bits of each field."""
+        return self._widths
+
+    def __eq__(self, other: object) -> bool:
+        return self.widths == other.widths if isinstance(other, Fields) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self.widths)
 
     def __repr__(self) -> str:
         return f"Fields({', '.join(map(str, self.widths))})"

@@ -3,6 +3,7 @@
 use pyo3::ffi;
 use pyo3::prelude::*;
 
+use super::digits::Digits;
 use super::strip::{Class, Element, Gaps, Strip};
 use super::{Column, Owner, is_plain_sequence};
 use crate::errors::no_memory;
@@ -23,7 +24,8 @@ impl Column {
             std::slice::from_raw_parts(ffi::PySequence_Fast_ITEMS(object.as_ptr()), len)
         };
         // SAFETY: the sequence keeps the item.
-        let number = |&item: &*mut _| Number::from_usual(&*unsafe { Borrowed::from_ptr(py, item) });
+        let borrow = |&item: &*mut _| unsafe { Borrowed::from_ptr(py, item) };
+        let number = |item| Number::from_usual(&borrow(item));
         let (class, copied) = match number(&items[0]) {
             Some(Number::Float(_)) => (
                 Class::Float,
@@ -32,13 +34,17 @@ impl Column {
                     Number::Int(_) => None,
                 })?,
             ),
-            Some(Number::Int(_)) => (
-                Class::Signed,
-                copy(items, |item| match number(item)? {
-                    Number::Int(int) => Some(int as u64),
-                    Number::Float(_) => None,
-                })?,
-            ),
+            Some(Number::Int(_)) => {
+                let digits = Digits::known(py);
+                let read = |item| match digits.and_then(|digits| digits.read(&borrow(item))) {
+                    Some(int) => Some(int as u64),
+                    None => match number(item)? {
+                        Number::Int(int) => Some(int as u64),
+                        Number::Float(_) => None,
+                    },
+                };
+                (Class::Signed, copy(items, read)?)
+            }
             None => return Ok(None),
         };
         const SIZE: usize = size_of::<u64>();
@@ -62,7 +68,7 @@ impl Column {
 }
 
 #[inline(never)]
-fn copy<I>(items: &[I], read: impl Fn(&I) -> Option<u64>) -> PyResult<Option<Vec<u64>>> {
+fn copy<'a, I>(items: &'a [I], read: impl Fn(&'a I) -> Option<u64>) -> PyResult<Option<Vec<u64>>> {
     let mut wide = Vec::new();
     wide.try_reserve_exact(items.len()).map_err(no_memory)?;
     for (slot, item) in wide.spare_capacity_mut().iter_mut().zip(items) {
