@@ -268,6 +268,37 @@ fn a_key_that_panics_does_so_on_its_owners_thread() {
 }
 
 #[test]
+fn a_panic_leaks_none_of_a_calls_victims() {
+    let value = Arc::new(());
+    let queue = SharedQueue::new(40).on_drop(|_, reason| assert_ne!(reason, DropReason::Cleared));
+    let make = |index| {
+        (index < 43)
+            .then(|| Arc::clone(&value))
+            .expect("the batch panics")
+    };
+    let numbers: Vec<u32> = (0..50).collect();
+    let batch = || queue.push_batch(&numbers, Direction::HighestFirst, make);
+    assert!(catch_unwind(AssertUnwindSafe(batch)).is_err());
+    assert_eq!((queue.len(), Arc::strong_count(&value)), (40, 41));
+    assert!(catch_unwind(AssertUnwindSafe(|| queue.clear())).is_err());
+    assert_eq!((queue.len(), Arc::strong_count(&value)), (0, 1));
+}
+
+#[test]
+fn a_reservation_covers_a_waiting_push() {
+    let queue = SharedQueue::new(1);
+    queue.try_reserve(1).unwrap();
+    let reserved = queue.stats().memory_bytes;
+    queue.push(1, [1_u64; 3]).unwrap();
+    scope(|scope| {
+        scope.spawn(|| queue.push_wait(1, [2; 3], Push::new(), PATIENTLY).unwrap());
+        await_waiters(&queue, 1);
+        assert_eq!(queue.stats().memory_bytes, reserved);
+        queue.pop().unwrap();
+    });
+}
+
+#[test]
 fn a_panic_under_the_lock_poisons_nothing() {
     let queue = SharedQueue::new(9);
     queue.push(1, ()).unwrap();

@@ -94,6 +94,10 @@ impl<T, K> Queue<T, K> {
         self.rules.waiters()
     }
 
+    pub(crate) fn reserve_line(&mut self, waiters: usize) -> Outcome {
+        self.rules.reserve_with_line(0, waiters)
+    }
+
     /// Empties the line, as a forked child must.
     pub fn forget_waiters(&mut self) {
         self.rules.forget_waiters();

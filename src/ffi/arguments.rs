@@ -27,30 +27,39 @@ pub unsafe fn handle<'a>(queue: *const Handle) -> Outcome<&'a Handle> {
     unsafe { queue.as_ref() }.ok_or(Refusal::InvalidArgument)
 }
 
-/// A whole call that changes a setting.
+/// A whole call that is rare, or does much at once. These share one copy of the way in and out.
 ///
 /// # Safety
 /// As for `handle`.
-pub unsafe fn set(queue: *mut Handle, change: impl FnOnce(&mut Queue) -> Outcome) -> Status {
+#[inline(never)]
+unsafe fn change(
+    queue: *mut Handle,
+    change: &dyn Fn(&mut Queue, &mut Victims) -> Outcome,
+) -> Status {
     // SAFETY: promised by the caller.
-    status(|| unsafe { handle(queue) }?.change(change))
+    status(|| unsafe { handle(queue) }?.change_and_drop(change))
+}
+
+/// A call that changes a setting.
+///
+/// # Safety
+/// As for `handle`.
+pub unsafe fn set(queue: *mut Handle, set: impl Fn(&mut Queue) -> Outcome) -> Status {
+    // SAFETY: promised by the caller.
+    unsafe { change(queue, &|queue, _| set(queue)) }
 }
 
 /// The same for a change that cannot fail, and may drop entries.
 ///
 /// # Safety
 /// As for `handle`.
-pub unsafe fn set_and_drop(
-    queue: *mut Handle,
-    change: impl FnOnce(&mut Queue, &mut Victims),
-) -> Status {
-    status(|| {
-        // SAFETY: promised by the caller.
-        unsafe { handle(queue) }?.change_and_drop(|queue, victims| {
-            change(queue, victims);
-            Ok(())
-        })
-    })
+pub unsafe fn set_and_drop(queue: *mut Handle, set: impl Fn(&mut Queue, &mut Victims)) -> Status {
+    let set = |queue: &mut Queue, victims: &mut Victims| {
+        set(queue, victims);
+        Ok(())
+    };
+    // SAFETY: promised by the caller.
+    unsafe { change(queue, &set) }
 }
 
 /// # Safety

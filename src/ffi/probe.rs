@@ -1,6 +1,6 @@
 //! Questions about a push, so that no binding has to restate the rules of admission.
 
-use super::arguments::{handle, request, status};
+use super::arguments::{handle, request, set, status};
 use crate::handle::{Handle, Out};
 use crate::rules::Refusal;
 use crate::types::*;
@@ -73,14 +73,11 @@ pub unsafe extern "C" fn sbpq_count_timeout(
     priority: u64,
     options: *const PushOptions,
 ) -> Status {
-    status(|| {
-        // SAFETY: the caller's contract.
-        let (queue, request) = unsafe {
-            (
-                handle(queue)?,
-                request(priority, null_mut(), options, false)?,
-            )
-        };
-        queue.change(|queue| queue.count_timeout(&request))
-    })
+    // SAFETY: the caller's contract.
+    unsafe {
+        match request(priority, null_mut(), options, false) {
+            Ok(request) => set(queue, |queue| queue.count_timeout(&request)),
+            Err(refusal) => refusal as Status,
+        }
+    }
 }

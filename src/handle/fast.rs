@@ -235,18 +235,21 @@ fn drop_evicted(handle: &Handle, priority: u64, payload: Word, sequence: u64) ->
     std::hint::black_box(SBPQ_OK)
 }
 
-#[inline(never)]
 fn push_in_general(handle: &Handle, priority: u64, payload: Word) -> Status {
-    status_of(handle.push_with(&Request::plain(priority, payload), None))
+    push_bare(handle, priority, payload, None)
+}
+
+fn push_for_id_in_general(handle: &Handle, priority: u64, payload: Word, id: Out<Id>) -> Status {
+    push_bare(handle, priority, payload, Some(id))
 }
 
 #[inline(never)]
-fn push_for_id_in_general(handle: &Handle, priority: u64, payload: Word, id: Out<Id>) -> Status {
+fn push_bare(handle: &Handle, priority: u64, payload: Word, id: Option<Out<Id>>) -> Status {
     let request = Request {
-        wants_id: true,
+        wants_id: id.is_some(),
         ..Request::plain(priority, payload)
     };
-    status_of(handle.push_with(&request, Some(id)))
+    status_of(handle.push_with(&request, id))
 }
 
 #[inline(never)]

@@ -20,7 +20,7 @@ pub use push::Payloads;
 use crate::kernels::Level;
 use crate::memory::{Block, Heap, Hooks, NoMemory, PADDING};
 use crate::rules::{self, Outcome, Queue};
-use crate::sync::Monitor;
+use crate::sync::{Monitor, RESERVED_WAITERS};
 use crate::types::{SBPQ_OK, Status};
 use fast::Entrances;
 use mode::{Mode, ModeCell};
@@ -68,6 +68,9 @@ impl Handle {
     /// # Safety
     /// The callbacks and hooks must behave as the header describes, until `destroy`. Without
     /// `thread_safe`, no call that changes the queue may overlap with one on another thread.
+    ///
+    /// Whoever is lent the queue through the handle must push only pointers that the callbacks can
+    /// take, must leave its line of waiters to the monitor, and must not swap it for another.
     #[inline]
     pub unsafe fn create(capacity: usize, settings: &Settings) -> Result<NonNull<Self>, NoMemory> {
         let level = Level::chosen();
@@ -125,10 +128,10 @@ impl Handle {
     /// The memory of the handle itself.
     pub(crate) const BYTES: usize = size_of::<Self>() + PADDING;
 
+    #[cold]
     pub(crate) fn reserve(&self, entries: usize) -> Outcome {
-        const WAITERS: usize = 32;
         self.change(|queue| match self.mode.is_shared() {
-            true => queue.reserve_with_line(entries, WAITERS),
+            true => queue.reserve_with_line(entries, RESERVED_WAITERS),
             false => queue.reserve(entries),
         })
     }

@@ -54,7 +54,7 @@ impl Handle {
     fn pop_under(&self, mut queue: Locked<'_, Queue>, end: End, out: Out<Entry>) -> Outcome {
         let victims = &mut self.new_victims();
         let popped = pop_into(&mut queue, end, victims, out);
-        (self.monitor).leave(queue, victims, self.disposer());
+        (self.monitor).leave(queue, victims, &mut self.disposer());
         popped
     }
 

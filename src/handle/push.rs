@@ -11,6 +11,7 @@ use crate::rules::{
 use crate::sync::{Guarded, ITEMS_PER_TURN, Locked, Pusher};
 use crate::types::Status;
 use std::ffi::c_void;
+use std::ops::Range;
 use std::ptr;
 
 impl Guarded for Queue {
@@ -42,6 +43,8 @@ impl Guarded for Queue {
         self.next_victim(victims)
     }
 }
+
+type Turn<'a> = dyn FnMut(&mut Queue, Range<usize>, &mut Victims) -> Outcome<usize> + 'a;
 
 /// One push, and what its caller must be told.
 struct Push<'a> {
@@ -259,6 +262,14 @@ impl Handle {
             return Err(Refusal::InvalidArgument);
         }
         payloads.admitted.inspect(OutArray::zero);
+        self.push_in_turns(numbers.len(), &mut |queue, range, victims| {
+            batch::push(queue, numbers, range, direction, &mut payloads, victims)
+        })
+    }
+
+    /// One copy for all types of number. `push` gives the index that it reached.
+    #[inline(never)]
+    fn push_in_turns(&self, len: usize, push: &mut Turn<'_>) -> Outcome {
         let turn = if self.mode.is_shared() {
             ITEMS_PER_TURN
         } else {
@@ -268,21 +279,14 @@ impl Handle {
         loop {
             let mut queue = self.enter_after_others()?;
             let mut victims = self.new_victims();
-            let range = done..done + turn.min(numbers.len() - done);
+            let range = done..done + turn.min(len - done);
             let first = queue.next_sequence();
-            let reached = batch::push(
-                &mut queue,
-                numbers,
-                range,
-                direction,
-                &mut payloads,
-                &mut victims,
-            );
+            let reached = push(&mut queue, range, &mut victims);
             let is_ready = self.hears_ready() && queue.best_sequence() >= Some(first);
             self.leave(queue, &mut victims);
             self.signal_ready(is_ready);
             done = reached?;
-            if done == numbers.len() {
+            if done == len {
                 return Ok(());
             }
         }

@@ -336,7 +336,6 @@ impl Line {
     }
 
     /// A failure, also of `then`, keeps no memory.
-    #[cfg(feature = "capi")]
     pub fn reserve(
         &mut self,
         waiters: usize,

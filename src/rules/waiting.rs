@@ -305,7 +305,6 @@ impl Queue {
     }
 
     /// As `reserve`, and so many pushes can then wait with no more memory.
-    #[cfg(feature = "capi")]
     pub fn reserve_with_line(&mut self, entries: usize, waiters: usize) -> Outcome {
         let had_line = self.books.line.is_some();
         self.use_line()?;

@@ -38,6 +38,9 @@ pub const NEVER: u64 = u64::MAX;
 /// The most items of a batch that are pushed in one turn at the lock.
 pub const ITEMS_PER_TURN: usize = 4096;
 
+/// How many waiting pushes a reservation covers.
+pub const RESERVED_WAITERS: usize = 32;
+
 /// What a monitor can hold: the rules, or something built on them.
 pub trait Guarded {
     /// The entries that one call has to drop.

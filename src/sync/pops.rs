@@ -166,7 +166,7 @@ impl<Q: Guarded> Monitor<Q> {
                 self.sleep(queue, due, deadline)
             };
         };
-        self.leave(queue, victims, dispose);
+        self.leave(queue, victims, &mut dispose);
         outcome
     }
 

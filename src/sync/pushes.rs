@@ -88,13 +88,13 @@ impl<Q: Guarded> Monitor<Q> {
         pusher: &mut impl Pusher<Q>,
         timeout: u64,
         victims: &mut Q::Victims,
-        dispose: impl FnMut(Q::Victim),
+        mut dispose: impl FnMut(Q::Victim),
     ) -> Outcome {
         let outcome = pusher.attempt(&mut queue, None, victims);
         if outcome == NOT_YET {
             return self.wait_in_line(queue, pusher, timeout, victims, dispose);
         }
-        self.leave(queue, victims, dispose);
+        self.leave(queue, victims, &mut dispose);
         outcome
     }
 
@@ -162,7 +162,7 @@ impl<Q: Guarded> Monitor<Q> {
             }
         };
         place.ticket = None;
-        self.leave(queue, victims, dispose);
+        self.leave(queue, victims, &mut dispose);
         outcome
     }
 

@@ -2,7 +2,7 @@
 
 mod settings;
 
-use super::value_push::ValuePush;
+use super::value_push::{Leaving, ValuePush};
 use super::{ITEMS_PER_TURN, Locked, Monitor, NEVER};
 use crate::api::{
     Departures, DropReason, Entry, EntryRef, Id, Move, NoKey, Options, Pop, Push, PushError,
@@ -39,9 +39,9 @@ type Listener<T, K> = Box<dyn Fn(Entry<T, K>, DropReason) + Send + Sync>;
 /// `None` never runs out.
 ///
 /// Entries that leave without being a call's result are dropped by that call with the queue unlocked,
-/// so their destructors may use it. If one panics, the call's other such entries may leak. Closures
-/// and a key's `Hash` and `Eq` run with the queue locked, and would deadlock if they used it. No panic
-/// poisons the queue.
+/// so their destructors may use it. Closures and a key's `Hash` and `Eq` run with the queue locked,
+/// and would deadlock if they used it. Any of these may panic: the queue is not poisoned, and the entries
+/// that the call has yet to dispose of are dropped.
 ///
 /// It can be shared if its values can be sent:
 ///
@@ -172,16 +172,18 @@ impl<T, K> SharedQueue<T, K> {
     /// Makes a call that may drop entries.
     #[inline]
     fn change<R>(&self, call: impl FnOnce(Reporting<'_, T, K, &mut Departures>) -> R) -> R {
-        self.change_under(self.monitor.lock(), call)
+        self.change_under(Monitor::lock, call)
     }
 
     #[inline]
-    fn change_under<R>(
-        &self,
-        mut queue: Locked<'_, Queue<T, K>>,
+    fn change_under<'a, R>(
+        &'a self,
+        lock: impl FnOnce(&'a Monitor<Queue<T, K>>) -> Locked<'a, Queue<T, K>>,
         call: impl FnOnce(Reporting<'_, T, K, &mut Departures>) -> R,
     ) -> R {
-        let departures = &mut Departures::new();
+        let leaving = &mut Leaving::from(&self.monitor);
+        let departures = &mut leaving.departures;
+        let mut queue = lock(&self.monitor);
         let result = call(queue.deferring(departures));
         (self.monitor).leave(queue, departures, |victim| self.dispose(victim));
         result
@@ -205,7 +207,7 @@ impl<T, K> SharedQueue<T, K> {
         loop {
             let stretch = &numbers[done..numbers.len().min(done + ITEMS_PER_TURN)];
             let rest = Skipping(done, &mut values);
-            let turn = self.change_under(self.monitor.lock_after_others(), |queue| {
+            let turn = self.change_under(Monitor::lock_after_others, |queue| {
                 queue.push_batch(stretch, direction, rest)
             });
             (done, admitted) = (done + turn.done, admitted + turn.admitted);
@@ -307,11 +309,13 @@ impl<T, K> SharedQueue<T, K> {
         pop: impl FnMut(&mut Queue<T, K>, &mut Departures) -> Result<R, Refusal>,
     ) -> Result<R, Refusal> {
         let dispose = |victim| self.dispose(victim);
+        let leaving = &mut Leaving::from(&self.monitor);
+        let departures = &mut leaving.departures;
         (self.monitor).pop_wait(
             self.monitor.lock(),
             due,
             nanoseconds(timeout),
-            &mut Departures::new(),
+            departures,
             dispose,
             pop,
         )
@@ -400,11 +404,13 @@ impl<T, K: Hash + Eq> SharedQueue<T, K> {
     {
         let mut push = ValuePush::new(priority, value, push);
         let dispose = |victim| self.dispose(victim);
+        let leaving = &mut Leaving::from(&self.monitor);
+        let departures = &mut leaving.departures;
         let outcome = (self.monitor).push_wait(
             self.monitor.lock(),
             &mut push,
             nanoseconds(timeout),
-            &mut Departures::new(),
+            departures,
             dispose,
         );
         push.finish(outcome)

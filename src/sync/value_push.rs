@@ -1,6 +1,6 @@
 //! How a [`Queue`] and its pushes plug into a monitor.
 
-use super::{Guarded, Pusher};
+use super::{Guarded, Monitor, Pusher};
 use crate::api::{Departures, DropReason, Entry, Id, Push, PushError, Queue, Refusal, Ticket};
 use crate::rules::{self, Outcome};
 use std::any::Any;
@@ -32,6 +32,31 @@ impl<T, K> Guarded for Queue<T, K> {
     #[inline]
     fn next_victim(&mut self, victims: &mut Departures) -> Option<Self::Victim> {
         self.next_departure(victims)
+    }
+}
+
+/// One call's departures. Made before the lock is taken, it drops those that a panic leaves behind.
+pub struct Leaving<'a, T, K> {
+    monitor: &'a Monitor<Queue<T, K>>,
+    pub departures: Departures,
+}
+
+impl<'a, T, K> From<&'a Monitor<Queue<T, K>>> for Leaving<'a, T, K> {
+    #[inline]
+    fn from(monitor: &'a Monitor<Queue<T, K>>) -> Self {
+        Self {
+            monitor,
+            departures: Departures::new(),
+        }
+    }
+}
+
+impl<T, K> Drop for Leaving<'_, T, K> {
+    #[inline]
+    fn drop(&mut self) {
+        if !self.departures.is_empty() {
+            (self.monitor).leave(self.monitor.lock(), &mut self.departures, drop);
+        }
     }
 }
 

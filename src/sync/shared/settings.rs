@@ -4,6 +4,7 @@ use super::SharedQueue;
 #[cfg(doc)]
 use crate::api::Queue;
 use crate::api::Refusal;
+use crate::sync::RESERVED_WAITERS;
 
 /// # Limits, time and memory
 ///
@@ -64,9 +65,11 @@ impl<T, K> SharedQueue<T, K> {
         self.change(|queue| queue.expire())
     }
 
-    /// As [`Queue::try_reserve`].
+    /// As [`Queue::try_reserve`], for as long as no more than 32 pushes wait at once.
     pub fn try_reserve(&self, entries: usize) -> Result<(), Refusal> {
-        self.monitor.lock().try_reserve(entries)
+        let mut queue = self.monitor.lock();
+        queue.try_reserve(entries)?;
+        queue.reserve_line(RESERVED_WAITERS)
     }
 
     /// As [`Queue::shrink_to_fit`].
