@@ -293,9 +293,9 @@ fn a_reservation_covers_a_waiting_push() {
     scope(|scope| {
         scope.spawn(|| queue.push_wait(1, [2; 3], Push::new(), PATIENTLY).unwrap());
         await_waiters(&queue, 1);
-        assert_eq!(queue.stats().memory_bytes, reserved);
         queue.pop().unwrap();
     });
+    assert_eq!(queue.stats().memory_bytes, reserved);
 }
 
 #[test]
