@@ -43,13 +43,11 @@ impl Entrances {
         Self {
             push: compile_for_level!(level, |simd| fn(handle: &Handle, priority: u64, payload: Word) -> Status {
                 // SAFETY: this entrance is open only on an unlocked queue.
-                let queue = unsafe { handle.unlocked() };
-                if !queue.has_plain_room() {
-                    // SAFETY: as above.
-                    return unsafe { push_when_full(Level::of(simd), handle, priority, payload) };
+                if unsafe { handle.unlocked() }.try_push_cheaply(simd, priority, payload) {
+                    return SBPQ_OK;
                 }
-                let shortcut = queue.try_push_into(simd, priority, payload);
-                follow(handle, shortcut, priority, payload, push_again)
+                // SAFETY: as above.
+                unsafe { push_with_effort(Level::of(simd), handle, priority, payload) }
             }),
             push_for_id: compile_for_level!(level, |simd| fn(handle: &Handle, priority: u64, payload: Word, id: Out<Id>) -> Status {
                 // SAFETY: as above.
@@ -197,15 +195,15 @@ fn follow(
     }
 }
 
-/// A function of its own, so that a push into room saves no registers for it.
+/// A function of its own, so that the cheapest pushes save no registers for it.
 ///
 /// # Safety
 /// As for `Handle::unlocked`.
 #[inline(always)]
-unsafe fn push_when_full(level: Level, handle: &Handle, priority: u64, payload: Word) -> Status {
+unsafe fn push_with_effort(level: Level, handle: &Handle, priority: u64, payload: Word) -> Status {
     let push: unsafe fn(&Handle, u64, Word) -> Status = compile_for_level!(level, |simd| fn(handle: &Handle, priority: u64, payload: Word) -> Status {
         // SAFETY: promised by the caller.
-        let shortcut = unsafe { handle.unlocked() }.try_push_when_full(simd, priority, payload);
+        let shortcut = unsafe { handle.unlocked() }.try_push_plain(simd, priority, payload);
         follow(handle, shortcut, priority, payload, push_again)
     });
     // SAFETY: the CPU has the level's instructions. The volatile read keeps the function from being inlined.

@@ -98,7 +98,7 @@ impl Heap {
     /// Says that all of a new block will soon be written.
     pub fn expect_use(self, _block: Block) {
         #[cfg(unix)]
-        if self.0.is_none() && (128 << 10..super::HUGE_PAGE).contains(&_block.size) {
+        if self.0.is_none() && (64 << 10..super::HUGE_PAGE).contains(&_block.size) {
             super::mapping::populate(_block.memory.as_ptr(), _block.size);
         }
     }

@@ -104,7 +104,7 @@ impl Bucket {
 
     /// Those of the rows whose keys are not below the bound.
     #[inline(always)]
-    pub fn from_bound<S: Simd>(&self, simd: S, rows: u64, bound: Key) -> u64 {
+    pub fn not_below<S: Simd>(&self, simd: S, rows: u64, bound: Key) -> u64 {
         let mut mask = match bound.signed.checked_sub(1) {
             Some(below) => rows & kernels::above(simd, &self.priorities, SLOTS, below),
             None => rows,
@@ -120,7 +120,7 @@ impl Bucket {
     /// Those of the rows that lie between a bound and this end of the order.
     #[inline(always)]
     pub fn beyond<S: Simd>(&self, simd: S, rows: u64, bound: Key, end: End) -> u64 {
-        let worse = self.from_bound(simd, rows, bound);
+        let worse = self.not_below(simd, rows, bound);
         if end == End::Best {
             rows ^ worse
         } else {

@@ -86,7 +86,7 @@ impl Order {
             let room = shelf.live(path.leaf.number).count_zeros();
             if joining.count_ones() > room {
                 if !std::mem::replace(&mut is_flushed, true) {
-                    _ = self.flush();
+                    _ = self.flush(true);
                     continue;
                 }
                 overflow = joining ^ lowest(joining, room);

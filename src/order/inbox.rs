@@ -13,12 +13,16 @@ use crate::memory::{Index, NoMemory};
 /// The buckets of a tree this tall are fetched ahead: they do not fit the nearer caches.
 pub const COLD_HEIGHT: u32 = 3;
 
+/// So many rows may wait for the next flush, by when their full buckets have been fetched.
+const MOST_PUT_OFF: u32 = 12;
+
 impl Order {
+    /// Leaves room in the inbox, and if `is_urgent` leaves nothing there.
     #[inline(never)]
-    pub(super) fn flush(&mut self) -> Result<(), NoMemory> {
+    pub(super) fn flush(&mut self, is_urgent: bool) -> Result<(), NoMemory> {
         dispatch!(self.level, simd => match self.edge_for_inbox(simd) {
             Some((end, bound)) => self.attach_inbox(end, bound),
-            None => self.distribute(simd),
+            None => self.distribute(simd, is_urgent),
         })
     }
 
@@ -67,25 +71,37 @@ impl Order {
     }
 
     #[inline(always)]
-    fn distribute<S: Simd>(&mut self, simd: S) -> Result<(), NoMemory> {
-        let Middle { tree, shelf, .. } = present(&mut self.middle);
+    fn distribute<S: Simd>(&mut self, simd: S, is_urgent: bool) -> Result<(), NoMemory> {
+        let Middle {
+            tree,
+            shelf,
+            put_off,
+            ..
+        } = present(&mut self.middle);
         let Some((inbox, rows)) = self.inbox.contents() else {
             return Ok(());
         };
         let mut targets = Column([0; SLOTS]);
         tree.route(simd, inbox, rows, &mut targets);
         let (targets, is_cold) = (&mut targets.0, tree.height() >= COLD_HEIGHT);
+        let mut due = FULL;
         if !is_cold {
             shelf.distribute::<S, false>(simd, &mut self.inbox, targets, &mut self.records);
         } else {
             shelf.distribute::<S, true>(simd, &mut self.inbox, targets, &mut self.records);
-            slots_of(self.inbox.live())
+            let waiting = self.inbox.live();
+            slots_of(waiting & !*put_off)
                 .for_each(|slot| shelf.prefetch_bucket(targets[slot] as Index));
+            if !is_urgent && waiting.count_ones() <= MOST_PUT_OFF {
+                due = *put_off;
+            }
+            *put_off = waiting & !due;
         }
 
         // The rows that are left have met full buckets.
-        while let Some((inbox, rows)) = self.inbox.contents() {
-            let slot = rows.trailing_zeros() as usize;
+        while let Some((inbox, rows)) = self.inbox.contents()
+            && let Some(slot) = slots_of(rows & due).next()
+        {
             let waiting = rows & kernels::equal(simd, targets, targets[slot]);
             self.split(simd, inbox.key(slot), waiting, targets)?;
         }
@@ -119,7 +135,7 @@ impl Order {
         let for_new = self
             .inbox
             .bucket()
-            .map_or(0, |inbox| inbox.from_bound(simd, waiting, bound));
+            .map_or(0, |inbox| inbox.not_below(simd, waiting, bound));
         for (part, rows) in [(&mut old, waiting ^ for_new), (&mut new, for_new)] {
             let fitting = lowest(rows, part.live().count_zeros());
             part.receive(&mut self.inbox, fitting, &mut self.records);

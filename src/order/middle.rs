@@ -22,6 +22,8 @@ pub struct Middle {
     pub serial: u64,
     /// Whether the shelf's notes may be something other than weights.
     pub notes_are_marks: bool,
+    /// The inbox's slots whose rows met full buckets in the last flush. Only a hint.
+    pub put_off: u64,
 }
 
 /// Starts to fetch the records of these rows.
@@ -49,6 +51,7 @@ impl Order {
                 shelf: Shelf::new(heap),
                 serial: SERIALS.fetch_add(1, Relaxed),
                 notes_are_marks: false,
+                put_off: 0,
             };
             if self.buckets.in_use() > 0 {
                 middle.shelf.new_number()?;

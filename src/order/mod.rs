@@ -214,7 +214,7 @@ impl Order {
         if self.inbox.is_absent() {
             self.inbox = self.new_rows()?;
         } else if self.inbox.live() == FULL {
-            self.flush()?;
+            self.flush(false)?;
         }
         Ok(None)
     }
@@ -227,6 +227,20 @@ impl Order {
             self.len += 1;
         }
         is_placed
+    }
+
+    /// `try_insert` for the inbox and a short run alone, which takes so few registers that none is saved.
+    #[inline(always)]
+    pub fn try_insert_cheaply<S: Simd>(&mut self, simd: S, key: Key, word: Word) -> bool {
+        let item = Item::plain(key, word);
+        let placed = if item.signed < self.bounds[0].signed {
+            self.runs[0].try_insert_if_short(simd, item)
+        } else if item.signed < self.bounds[1].signed {
+            self.inbox.try_add(item)
+        } else {
+            None
+        };
+        placed.inspect(|_| self.len += 1).is_some()
     }
 
     /// For callers that are not compiled for a level.

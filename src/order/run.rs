@@ -192,6 +192,14 @@ impl Run {
     }
 
     #[inline(always)]
+    pub fn try_insert_if_short<S: Simd>(&mut self, simd: S, item: Item) -> Option<Location> {
+        if is_scalar(simd) || self.width != SHORT as u16 {
+            return None;
+        }
+        self.try_insert_into_short(simd, item)
+    }
+
+    #[inline(always)]
     fn try_insert_into_short<S: Simd>(&mut self, simd: S, item: Item) -> Option<Location> {
         let (len, slot) = (self.len(), self.rows.free_slot());
         let bucket = self.rows.bucket_mut().filter(|_| len < SHORT)?;
@@ -249,7 +257,7 @@ impl Run {
                 return self.try_insert_into_short(simd, item);
             }
             self.forget_sorted_copy();
-            let worse = (self.rows.bucket()?).from_bound(simd, self.rows.live(), item.key());
+            let worse = (self.rows.bucket()?).not_below(simd, self.rows.live(), item.key());
             self.insert_before(simd, end, item, worse.count_ones() as usize, SLOTS)
         })
     }

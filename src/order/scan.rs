@@ -52,7 +52,7 @@ impl<'a> Sorted<'a> {
 
 #[inline(never)]
 pub fn rows_from(level: Level, bucket: &Bucket, rows: u64, from: Key) -> u64 {
-    dispatch!(level, simd => bucket.from_bound(simd, rows, from))
+    dispatch!(level, simd => bucket.not_below(simd, rows, from))
 }
 
 impl Order {

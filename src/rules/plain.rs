@@ -65,6 +65,14 @@ impl Queue {
         self.count_plain_push(is_inserted)
     }
 
+    /// Says whether it has admitted the entry, which it does only in the very cheapest cases.
+    #[inline(always)] // For the token.
+    pub fn try_push_cheaply<S: Simd>(&mut self, simd: S, priority: u64, word: Word) -> bool {
+        let key = Key::new(priority, self.next_sequence);
+        let is_inserted = self.has_plain_room() && self.order.try_insert_cheaply(simd, key, word);
+        matches!(self.count_plain_push(is_inserted), Shortcut::Admitted)
+    }
+
     #[inline(always)] // As its callers.
     fn count_plain_push(&mut self, is_inserted: bool) -> Shortcut {
         if !is_inserted {
