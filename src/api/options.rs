@@ -240,6 +240,26 @@ impl<K> Push<K> {
         }
     }
 
+    /// Whether it asks for an id, if it says nothing else.
+    #[inline]
+    pub(super) fn wants_id_if_bare(&self) -> Option<bool> {
+        let is_bare = matches!(
+            self,
+            Self {
+                key: None,
+                tenant: 0,
+                weight: 1,
+                wants_id: _,
+                sequence: None,
+                keeps_sequence: false,
+                expiry: Expiry::Time(0),
+                replaces: None,
+                replace: Replace::Never
+            }
+        );
+        is_bare.then_some(self.wants_id)
+    }
+
     /// The push in the rules' terms, but for its payload. `token` stands for its key.
     #[inline]
     pub(super) fn request(

@@ -2,12 +2,23 @@
 
 use super::sink::Sink;
 use super::{Entry, EntryRef, Id, Pop, Queue, Refusal, Reporting};
+use crate::kernels::call_on_level;
 use crate::order::End;
-use crate::rules::{Outcome, PopRequest};
+use crate::rules::{self, Outcome, PopRequest, Queue as Rules};
+
+#[inline]
+fn try_cancel_bare(rules: &mut Rules, id: u64) -> Option<rules::Entry> {
+    call_on_level!(rules.level(), |simd,
+                                   rules: &mut Rules,
+                                   id: u64|
+     -> Option<rules::Entry> {
+        rules.try_cancel_bare_with(simd, id)
+    })
+}
 
 #[allow(missing_docs)]
 impl<T, K, S: Sink<T, K>> Reporting<'_, T, K, S> {
-    #[inline]
+    #[inline(always)] // The entry then stays in registers.
     fn pop_from(self, end: End) -> Option<Entry<T, K>> {
         match self.queue.rules.try_pop_bare(end) {
             // SAFETY: it has just been popped.
@@ -191,7 +202,10 @@ impl<T, K> Queue<T, K> {
     /// Takes out the entry with this id. O(log n).
     #[inline]
     pub fn cancel(&mut self, id: Id) -> Option<Entry<T, K>> {
-        let entry = self.rules.cancel(id.get()).ok()?;
+        let entry = match try_cancel_bare(&mut self.rules, id.get()) {
+            Some(entry) => entry,
+            None => self.rules.cancel_by_the_rules(id.get()).ok()?,
+        };
         // SAFETY: it has just left.
         Some(unsafe { self.store.take_entry(entry) })
     }

@@ -61,14 +61,40 @@ impl<T, K, V: Values<T>> Items for Storing<'_, T, K, V> {
     }
 }
 
-#[inline]
+/// Each side has its own code, and where there is room the answer comes back in a register.
+#[inline(always)]
 fn try_push_plain(rules: &mut Rules, priority: u64, word: Word) -> Shortcut {
+    if !rules.has_plain_room() {
+        return try_push_when_full(rules, priority, word);
+    }
+    match try_push_into_room(rules, priority, word) {
+        true => Shortcut::Admitted,
+        false => Shortcut::Undecided,
+    }
+}
+
+#[inline]
+fn try_push_into_room(rules: &mut Rules, priority: u64, word: Word) -> bool {
+    call_on_level!(rules.level(), |simd,
+                                   rules: &mut Rules,
+                                   priority: u64,
+                                   word: Word|
+     -> bool {
+        matches!(
+            rules.try_push_into(simd, priority, word),
+            Shortcut::Admitted
+        )
+    })
+}
+
+#[inline]
+fn try_push_when_full(rules: &mut Rules, priority: u64, word: Word) -> Shortcut {
     call_on_level!(rules.level(), |simd,
                                    rules: &mut Rules,
                                    priority: u64,
                                    word: Word|
      -> Shortcut {
-        rules.try_push_plain(simd, priority, word)
+        rules.try_push_when_full(simd, priority, word)
     })
 }
 
@@ -111,7 +137,7 @@ impl<T, K> Queue<T, K> {
 
 #[allow(missing_docs)]
 impl<T, K, S: Sink<T, K>> Reporting<'_, T, K, S> {
-    #[inline]
+    #[inline(always)] // The result then stays in registers.
     pub fn push(mut self, priority: u64, value: T) -> Result<(), PushError<T, K>> {
         let Queue { rules, store, .. } = &mut *self.queue;
         if rules.refusal_threshold().is_some_and(|it| priority >= it) {
@@ -154,9 +180,12 @@ impl<T, K, S: Sink<T, K>> Reporting<'_, T, K, S> {
     #[inline(never)]
     unsafe fn push_word(mut self, priority: u64, word: Word) -> Result<(), PushError<T, K>> {
         self.run(|queue, victims| {
-            let outcome = queue.rules.push(&Request::plain(priority, word), victims);
+            let shortcut = Shortcut::Undecided;
+            let outcome = queue
+                .rules
+                .finish_plain_push(shortcut, priority, word, victims);
             // SAFETY: promised by the caller.
-            unsafe { queue.settle(outcome.map(drop), word, false) }
+            unsafe { queue.settle(outcome, word, false) }
         })
     }
 
@@ -225,8 +254,33 @@ impl<T, K, S: Sink<T, K>> Reporting<'_, T, K, S> {
 
 #[allow(missing_docs)]
 impl<T, K: Hash + Eq, S: Sink<T, K>> Reporting<'_, T, K, S> {
-    #[inline]
+    #[inline(always)] // What `push` says is mostly known to the compiler.
     pub fn push_with(
+        self,
+        priority: u64,
+        mut value: T,
+        push: Push<K>,
+    ) -> Result<Option<Id>, PushError<T, K>> {
+        match push.wants_id_if_bare() {
+            None => {}
+            Some(false) => return self.push(priority, value).map(|()| None),
+            Some(true) => {
+                let Queue { rules, store, .. } = &mut *self.queue;
+                (value, _) = match store.put(value, None, true) {
+                    Ok(word) => match try_push_with_id(rules, priority, word) {
+                        Some(id) => return Ok(Some(id)),
+                        // SAFETY: it was put just now, and nothing has changed.
+                        None => unsafe { store.take(word, true) },
+                    },
+                    Err(unstored) => unstored,
+                };
+            }
+        }
+        self.push_by_the_rules(priority, value, push)
+    }
+
+    #[inline]
+    fn push_by_the_rules(
         mut self,
         priority: u64,
         value: T,
@@ -235,20 +289,12 @@ impl<T, K: Hash + Eq, S: Sink<T, K>> Reporting<'_, T, K, S> {
         let token = self.queue.claim_token(push.key.as_ref());
         let request = token.and_then(|token| push.request(&self.queue.rules, priority, token));
         let request = match request {
-            Ok(request) if request.is_bare() && !request.wants_id => {
-                return self.push(priority, value).map(|()| None);
-            }
             Ok(request) => match self.queue.store.put(value, push.key, request.wants_id) {
                 Ok(payload) => Request { payload, ..request },
                 Err(unstored) => return Err(self.refuse_unstored(&request, unstored)),
             },
             Err(reason) => return Err(self.queue.refuse((value, push.key), reason)),
         };
-        if request.is_bare()
-            && let id @ Some(_) = try_push_with_id(&mut self.queue.rules, priority, request.payload)
-        {
-            return Ok(id);
-        }
         self.run(|queue, victims| {
             let outcome = queue.rules.push_inline(&request, victims).map(id_of);
             // SAFETY: the word was put for this request.
@@ -328,7 +374,7 @@ impl<T, K> Queue<T, K> {
     /// let refused = queue.push(5, "second").unwrap_err();
     /// assert_eq!((refused.value, refused.reason), ("second", Refusal::Full));
     /// ```
-    #[inline]
+    #[inline(always)] // The result then stays in registers.
     pub fn push(&mut self, priority: u64, value: T) -> Result<(), PushError<T, K>> {
         self.dropping().push(priority, value)
     }
@@ -369,7 +415,7 @@ impl<T, K: Hash + Eq> Queue<T, K> {
     /// it is refused and none is evicted.
     ///
     /// O(log n) for the entry, and for each that it evicts or has to weigh.
-    #[inline]
+    #[inline(always)] // What `push` says is mostly known to the compiler.
     pub fn push_with(
         &mut self,
         priority: u64,

@@ -163,7 +163,7 @@ impl Queue {
     }
 
     #[inline(never)]
-    pub(super) fn cancel_by_the_rules(&mut self, id: Id) -> Outcome<Entry> {
+    pub fn cancel_by_the_rules(&mut self, id: Id) -> Outcome<Entry> {
         let index = self.books.find(&self.order, id).ok_or(Refusal::NotFound)?;
         self.order.remove(index);
         self.count_leaving(Reason::Cancelled, 1);
