@@ -4,3 +4,5 @@ set -euo pipefail
 
 cargo fmt --check
 cargo clippy --all-targets -- -D warnings
+cargo clippy --no-default-features -- -D warnings
+RUSTDOCFLAGS="-D warnings" cargo doc --no-deps
