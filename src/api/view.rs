@@ -13,14 +13,14 @@ const PAGE: usize = 64;
 impl<T, K> Queue<T, K> {
     /// # Safety
     /// The view is from this queue's rules, and they have not changed since.
-    #[inline]
+    #[inline(always)]
     unsafe fn lend(&self, view: View) -> EntryRef<'_, T, K> {
         // SAFETY: nor can they while the queue is borrowed.
         unsafe { self.store.lend(&view) }
     }
 
     /// The next entry that [`pop`](Self::pop) would give, unless it has expired by then. O(log n).
-    #[inline]
+    #[inline(always)] // With the views beneath it: Python peeks before each pop.
     pub fn peek(&self) -> Option<EntryRef<'_, T, K>> {
         // SAFETY: the view is fresh.
         Some(unsafe { self.lend(self.rules.view_next()?) })

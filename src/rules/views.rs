@@ -18,7 +18,7 @@ pub struct View {
 }
 
 impl View {
-    #[inline]
+    #[inline(always)]
     pub(super) fn of_row(books: &Books, row: Row<'_>, record: Option<&Record>) -> Self {
         match (row.record(), record) {
             (Some(index), Some(record)) => Self::of_record(books, index, record),
@@ -49,7 +49,7 @@ impl Queue {
     }
 
     /// The row must be this queue's.
-    #[inline]
+    #[inline(always)]
     pub fn view(&self, row: Row<'_>) -> View {
         View::of_row(
             &self.books,
@@ -64,7 +64,7 @@ impl Queue {
     }
 
     /// As `peek`.
-    #[inline]
+    #[inline(always)]
     pub fn view_next(&self) -> Option<View> {
         match self
             .books
@@ -77,7 +77,7 @@ impl Queue {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn view_end(&self, end: End) -> Option<View> {
         Some(self.view(self.order.peek_row(end)?))
     }
