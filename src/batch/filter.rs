@@ -5,7 +5,7 @@
 //! So one integer test serves them all. A window may hold too much, such as the NaNs of one sign, but
 //! never too little.
 
-use crate::kernels::SLOTS;
+use crate::kernels::{SLOTS, turns};
 use crate::memory::prefetch;
 use fearless_simd::prelude::*;
 
@@ -72,7 +72,7 @@ impl<S: Simd, V: SimdInt<S, Element: Bits>> Filter<S, V> {
     fn has_hopefuls<const BLOCKS: usize>(&self, blocks: &[Block<V::Element>; BLOCKS]) -> bool {
         let mut least = self.end;
         let mut found = least.simd_lt(self.end);
-        for block in blocks {
+        for block in blocks.iter().take(turns(self.simd, BLOCKS)) {
             for vector in 0..Self::VECTORS {
                 let shifted = self.shifted(block, vector);
                 // A minimum saves an instruction, but only AVX-512 has one for 64 bits.
@@ -91,7 +91,7 @@ impl<S: Simd, V: SimdInt<S, Element: Bits>> Filter<S, V> {
     fn hopefuls(&self, block: &Block<V::Element>) -> u64 {
         // The running mask shifts, not each part: the compiler would gather the parts in a vector.
         let mut mask = 0;
-        for vector in (0..Self::VECTORS).rev() {
+        for vector in (0..turns(self.simd, Self::VECTORS)).rev() {
             let found = self.shifted(block, vector).simd_lt(self.end);
             mask = mask << V::LEN | found.to_bitmask();
         }

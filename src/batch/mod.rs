@@ -156,9 +156,9 @@ fn push_one<S: Simd>(
     // A copy of the push in the loop saves a sixth of the time, but is large as scalar code, and slow to
     // compile with assertions.
     let is_scalar = matches!(simd.level(), fearless_simd::Level::Fallback(_));
-    let shortcut = match is_scalar || cfg!(debug_assertions) {
+    let shortcut = match is_scalar || cfg!(debug_assertions) || rules.has_plain_room() {
         true => rules.try_push_plain_on_any_level(priority, word),
-        false => rules.try_push_plain(simd, priority, word),
+        false => rules.try_push_when_full(simd, priority, word),
     };
     match rules.finish_plain_push(shortcut, priority, word, victims) {
         Ok(()) => items.admitted(index),

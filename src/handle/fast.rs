@@ -247,7 +247,7 @@ fn push_bare(handle: &Handle, priority: u64, payload: Word, id: Option<Out<Id>>)
         wants_id: id.is_some(),
         ..Request::plain(priority, payload)
     };
-    status_of(handle.push_with(&request, id))
+    status_of(handle.push_by(&request, id, |queue, victims| queue.push(&request, victims)))
 }
 
 #[inline(never)]

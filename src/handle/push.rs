@@ -2,7 +2,7 @@
 
 use super::{Handle, Out, OutArray, status_of};
 use crate::batch::{self, Direction, Items, Number};
-use crate::kernels::{SLOTS, dispatch};
+use crate::kernels::SLOTS;
 use crate::memory::{NoMemory, prefetch};
 use crate::order::Word;
 use crate::rules::{
@@ -141,10 +141,25 @@ impl Handle {
 
     #[inline(always)] // What the caller knows of the request is then known to the rules.
     pub(crate) fn push_with(&self, request: &Request, id: Option<Out<Id>>) -> Outcome {
+        self.push_by(
+            request,
+            id,
+            #[inline(always)]
+            |queue, victims| queue.push_inline(request, victims),
+        )
+    }
+
+    #[inline(always)] // As `push_with`.
+    pub(super) fn push_by(
+        &self,
+        request: &Request,
+        id: Option<Out<Id>>,
+        rules: impl FnOnce(&mut Queue, &mut Victims) -> Outcome<Admitted>,
+    ) -> Outcome {
         let mut push = self.new_push(request, id);
         let mut queue = self.enter()?;
         let mut victims = self.new_victims();
-        let admitted = queue.push_inline(request, &mut victims);
+        let admitted = rules(&mut queue, &mut victims);
         let outcome = admitted.map(|admitted| push.note(&mut queue, admitted));
         self.leave(queue, &mut victims);
         outcome?;
@@ -156,8 +171,7 @@ impl Handle {
     pub(super) fn push_for_id_locked(&self, priority: u64, payload: Word, id: Out<Id>) -> Status {
         debug_assert!(!self.hears_ready());
         status_of(self.change_and_drop(|queue, victims| {
-            let shortcut =
-                dispatch!(queue.level(), simd => queue.try_push_with_id(simd, priority, payload));
+            let shortcut = queue.try_push_with_id_on_any_level(priority, payload);
             let request = || Request {
                 wants_id: true,
                 ..Request::plain(priority, payload)

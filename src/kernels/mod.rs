@@ -53,6 +53,15 @@ pub fn opaque(mut _value: u64) -> u64 {
     _value
 }
 
+/// A number of turns for a loop that scalar code would unroll into kilobytes, to no gain.
+#[inline(always)]
+pub fn turns<S: Simd>(simd: S, count: usize) -> usize {
+    match is_scalar(simd) {
+        true => count.min(opaque(count as u64) as usize),
+        false => count,
+    }
+}
+
 /// The keys of the vector with this number, which wraps, so that it needs no bounds check.
 #[inline(always)]
 fn load<S: Simd, const N: usize>(simd: S, keys: &[i64; N], vector: usize) -> S::i64s {

@@ -76,7 +76,7 @@ fn mask_where<S: Simd>(width: usize, test: impl Fn(usize) -> S::mask64s + Copy) 
 
 /// Out of line: scalar code is too long to copy into each caller.
 #[inline(never)]
-fn scalar_mask_where(width: usize, test: &impl Fn(usize) -> bool) -> u64 {
+pub fn scalar_mask_where(width: usize, test: &impl Fn(usize) -> bool) -> u64 {
     (0..width.min(SLOTS) / 8).rev().fold(0, |mask, eight| {
         let first = opaque(eight as u64) as usize % 8 * 8;
         (first..first + 8)

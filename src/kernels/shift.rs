@@ -3,6 +3,7 @@
 //! Vectors are loaded and stored whole, so that the CPU can hand one call's stores straight to the
 //! next call's loads. A narrower store would stall those loads.
 
+use super::search::scalar_mask_where;
 use super::{Keys, SLOTS, above, is_scalar, lanes, load, opaque, store};
 use fearless_simd::{i8x16, i8x32, prelude::*};
 
@@ -112,6 +113,9 @@ impl SlotList {
     /// A mask of the places that hold this number.
     #[inline(always)]
     pub fn places_of<S: Simd>(&self, simd: S, slot: usize) -> u64 {
+        if is_scalar(simd) {
+            return scalar_mask_where(SLOTS, &|place| self.0[place] == slot as i8);
+        }
         let low = i8x32::from_slice(simd, &self.0[..32]).simd_eq(slot as i8);
         let high = i8x32::from_slice(simd, &self.0[32..]).simd_eq(slot as i8);
         low.to_bitmask() | opaque(high.to_bitmask()) << 32
@@ -169,6 +173,10 @@ pub fn store_key<S: Simd>(simd: S, keys: &mut Keys, slot: usize, key: i64) {
 /// Puts a value at this place. Those from there on move up, and the last is lost.
 #[inline(always)]
 pub fn open_gap<S: Simd>(simd: S, column: &mut [i64; 16], place: usize, value: i64) {
+    if is_scalar(simd) {
+        column.copy_within(place..15, place + 1);
+        return column[place] = value;
+    }
     let new = S::i64s::splat(simd, value);
     let mut previous = new;
     for vector in 0..16 / lanes::<S>() {
@@ -190,6 +198,10 @@ pub fn open_gap<S: Simd>(simd: S, column: &mut [i64; 16], place: usize, value: i
 /// Takes out the value at this place. Those after it move down, and `last` comes in.
 #[inline(always)]
 pub fn close_gap<S: Simd>(simd: S, column: &mut [i64; 16], place: usize, last: i64) {
+    if is_scalar(simd) {
+        column.copy_within(place + 1.., place);
+        return column[15] = last;
+    }
     let mut next = S::i64s::splat(simd, last);
     for vector in (0..16 / lanes::<S>()).rev() {
         let (this, places) = (

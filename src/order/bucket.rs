@@ -33,9 +33,13 @@ impl Bucket {
     }
 
     #[inline(always)]
-    pub fn sequences(&self) -> Keys {
+    pub fn sequences<S: Simd>(&self, simd: S) -> Keys {
         let mut sequences = [0; SLOTS];
-        for (sequence, cargo) in sequences.iter_mut().zip(&self.cargo) {
+        for (sequence, cargo) in sequences
+            .iter_mut()
+            .zip(&self.cargo)
+            .take(kernels::turns(simd, SLOTS))
+        {
             *sequence = (cargo.stamp >> 1) as i64;
         }
         sequences

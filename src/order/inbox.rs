@@ -141,7 +141,7 @@ impl Order {
             part.receive(&mut self.inbox, fitting, &mut self.records);
             slots_of(rows ^ fitting).for_each(|slot| targets[slot] = part.number().into());
         }
-        path.split(simd, [shelf.put(old), shelf.put(new)], bound);
+        path.split(self.level, [shelf.put(old), shelf.put(new)], bound);
         Ok(())
     }
 }

@@ -49,7 +49,7 @@ pub use item::{Age, Content, End, Item, Key, Word};
 pub use pile::Pile;
 pub use records::Record;
 
-use crate::kernels::{Level, Simd, call_on_level};
+use crate::kernels::{Level, SLOTS, Simd, call_on_level, dispatch, is_scalar};
 use crate::memory::{Boxed, Heap, NoMemory, Pool};
 use bucket::{Bucket, FULL};
 use middle::Middle;
@@ -139,13 +139,17 @@ impl Order {
     /// `Key::MAX`'s bound leads to the absent worst run, and so fails.
     #[inline(always)]
     fn try_place<S: Simd>(&mut self, simd: S, item: Item) -> Option<Location> {
-        if item.signed < self.bounds[0].signed {
-            self.runs[0].try_insert(simd, End::Best, item)
+        let end = if item.signed < self.bounds[0].signed {
+            End::Best
         } else if item.signed < self.bounds[1].signed {
-            self.inbox.try_add(item)
+            return self.inbox.try_add(item);
+        } else if item.record().is_none() && !is_scalar(simd) {
+            // Plain pushes are quick enough to gain from a copy of the code for each run.
+            return self.runs[1].try_insert_within(simd, End::Worst, item, SLOTS);
         } else {
-            self.runs[1].try_insert(simd, End::Worst, item)
-        }
+            End::Worst
+        };
+        self.runs[end as usize].try_insert(simd, end, item)
     }
 
     #[inline]
@@ -263,13 +267,36 @@ impl Order {
     #[inline(always)]
     pub fn try_displace<S: Simd>(&mut self, simd: S, key: Key, word: Word) -> Displacement {
         let item = Item::plain(key, word);
-        if self.is_lone() {
-            return self.runs[0].try_displace_inner(simd, item);
+        match self.is_lone() {
+            true => self.runs[0].try_displace_inner(simd, item),
+            false => self.try_displace_outer(
+                item,
+                #[inline(always)]
+                |order| order.try_place(simd, item),
+            ),
         }
+    }
+
+    /// For callers that are not compiled for a level.
+    #[inline]
+    pub fn try_displace_on_any_level(&mut self, key: Key, word: Word) -> Displacement {
+        let item = Item::plain(key, word);
+        match self.is_lone() {
+            true => dispatch!(self.level, simd => self.runs[0].try_displace_inner(simd, item)),
+            false => self.try_displace_outer(item, |order| order.try_place_on_any_level(item)),
+        }
+    }
+
+    #[inline(always)]
+    fn try_displace_outer(
+        &mut self,
+        item: Item,
+        place: impl FnOnce(&mut Self) -> Option<Location>,
+    ) -> Displacement {
         let displacement = Displacement::of(self.runs[1].outer(End::Worst), item);
         if let Displacement::Done(..) = displacement {
             self.runs[1].drop_outer();
-            if self.try_place(simd, item).is_none() {
+            if place(self).is_none() {
                 self.runs[1].restore_outer();
                 return Displacement::Undecided;
             }

@@ -106,15 +106,10 @@ impl Order {
             return Ok(());
         }
         let location = self.place(Item::recorded(key, index), age)?;
-        let order = self;
-        call_on_level!(order.level, |simd,
-                                     order: &mut Order,
-                                     index: Index,
-                                     key: Key,
-                                     location: Location|
-         -> () {
-            order.finish_move(simd, index, key, location);
-        });
+        // Making room may have moved the old row, which its record knows.
+        self.remove(index);
+        self.records[index].requeue(key, location);
+        self.len += 1;
         Ok(())
     }
 

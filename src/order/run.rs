@@ -182,11 +182,14 @@ impl Run {
     /// Adds a newest item to the run of this end, unless it has to be widened first.
     #[inline(always)]
     pub fn try_insert<S: Simd>(&mut self, simd: S, end: End, item: Item) -> Option<Location> {
-        // Each width is compiled on its own, so that it is tested once.
+        // Each width is compiled on its own, so that it is tested once. Scalar code has no use for that.
+        if is_scalar(simd) {
+            return self.try_insert_within(simd, end, item, self.width.into());
+        }
         match self.width {
-            16 if end == End::Best && !is_scalar(simd) => self.try_insert_into_short(simd, item),
+            16 => self.try_insert_into_short(simd, item),
             64 => self.try_insert_within(simd, end, item, 64),
-            32 if end == End::Best => self.try_insert_within(simd, end, item, 32),
+            32 => self.try_insert_within(simd, End::Best, item, 32),
             _ => None,
         }
     }
@@ -211,8 +214,9 @@ impl Run {
         Some(Location::new(self.rows.number(), slot))
     }
 
+    /// The same, where the width is known.
     #[inline(always)]
-    fn try_insert_within<S: Simd>(
+    pub fn try_insert_within<S: Simd>(
         &mut self,
         simd: S,
         end: End,
@@ -253,13 +257,13 @@ impl Run {
     #[inline(never)]
     pub fn insert(&mut self, level: Level, end: End, item: Item) -> Option<Location> {
         dispatch!(level, simd => {
-            if self.len == 0 && self.width == SHORT as u16 {
-                return self.try_insert_into_short(simd, item);
-            }
-            self.forget_sorted_copy();
-            let worse = (self.rows.bucket()?).not_below(simd, self.rows.live(), item.key());
-            self.insert_before(simd, end, item, worse.count_ones() as usize, SLOTS)
-        })
+        if self.len == 0 && self.width == SHORT as u16 {
+                       return self.try_insert_into_short(simd, item);
+                   }
+                   self.forget_sorted_copy();
+                   let worse = (self.rows.bucket()?).not_below(simd, self.rows.live(), item.key());
+                   self.insert_before(simd, end, item, worse.count_ones() as usize, SLOTS)
+               })
     }
 
     #[inline(always)]
@@ -289,7 +293,8 @@ impl Run {
     #[inline(always)]
     pub fn try_displace_inner<S: Simd>(&mut self, simd: S, item: Item) -> Displacement {
         match self.width {
-            16 if !is_scalar(simd) => self.try_displace_within(simd, item, SHORT),
+            _ if is_scalar(simd) => self.try_displace_within(simd, item, SLOTS),
+            16 => self.try_displace_within(simd, item, SHORT),
             32 => self.try_displace_within(simd, item, 32),
             _ => self.try_displace_within(simd, item, 64),
         }

@@ -57,7 +57,7 @@ impl Bucket {
             return None;
         }
         match kernels::falls(simd, self.priorities(), SLOTS) & pairs {
-            0 => (kernels::falls(simd, &self.sequences(), SLOTS) & pairs == 0).then_some(false),
+            0 => (kernels::falls(simd, &self.sequences(simd), SLOTS) & pairs == 0).then_some(false),
             falls => (falls == pairs).then_some(true),
         }
     }
@@ -76,7 +76,7 @@ impl Bucket {
         let mut merged;
         let mut numbers = self.priorities();
         if let width @ ..NARROW_SPAN = span.1.abs_diff(span.0) {
-            merged = self.sequences();
+            merged = self.sequences(simd);
             let (oldest, newest) = kernels::range(simd, &merged, rows);
             let bits = u64::BITS - newest.abs_diff(oldest).leading_zeros();
             let kept = bits.min(u32::BITS);

@@ -1,7 +1,7 @@
 //! The order against a `BTreeMap`, on every vector level, with an allocator that often fails.
 
 use super::*;
-use crate::kernels::dispatch;
+
 use crate::memory::{Hooks, Index};
 use std::cell::Cell;
 use std::collections::BTreeMap;

@@ -292,6 +292,7 @@ impl Details {
     }
 
     /// For entries of tenant 0 with no key and no expiry.
+    #[cold]
     pub fn reserve(
         &mut self,
         entries: usize,

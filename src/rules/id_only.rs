@@ -3,8 +3,9 @@
 
 use super::books::{id_only_entry, own_id, record_with_own_id};
 use super::{Admitted, Entry, Id, Outcome, Queue};
-use crate::kernels::{Simd, dispatch};
-use crate::order::{Content, End, Item, Key, Word};
+use crate::kernels::Simd;
+use crate::memory::Index;
+use crate::order::{Age, Content, End, Item, Key, Order, Word};
 
 impl Queue {
     #[inline(always)] // For the token.
@@ -14,12 +15,32 @@ impl Queue {
         priority: u64,
         word: Word,
     ) -> Option<Admitted> {
-        if self.len() >= self.plain_room {
+        self.try_push_with_id_by(
+            priority,
+            #[inline(always)]
+            |order, key, tag| order.try_insert_recorded(simd, key, word, tag),
+        )
+    }
+
+    /// For callers that are not compiled for a level.
+    #[inline]
+    pub fn try_push_with_id_on_any_level(&mut self, priority: u64, word: Word) -> Option<Admitted> {
+        self.try_push_with_id_by(priority, |order, key, tag| {
+            order.insert_recorded(key, word, tag, Age::Newest).ok()
+        })
+    }
+
+    #[inline(always)] // For the token.
+    fn try_push_with_id_by(
+        &mut self,
+        priority: u64,
+        insert: impl FnOnce(&mut Order, Key, u32) -> Option<Index>,
+    ) -> Option<Admitted> {
+        if !self.has_plain_room() {
             return None;
         }
         let (sequence, tag) = (self.next_sequence, self.next_tag);
-        let key = Key::new(priority, sequence);
-        let index = self.order.try_insert_recorded(simd, key, word, tag)?;
+        let index = insert(&mut self.order, Key::new(priority, sequence), tag)?;
         (self.next_sequence, self.next_tag) = (sequence + 1, tag.wrapping_add(1));
         self.count_admission();
         let id = own_id(index, tag);
@@ -49,17 +70,16 @@ impl Queue {
         self.try_pop_bare(End::Best).map(Some)
     }
 
+    /// For callers that are not compiled for a level.
     #[inline]
     pub fn cancel(&mut self, id: Id) -> Outcome<Entry> {
-        match self.try_cancel_bare(id) {
-            Some(entry) => Ok(entry),
-            None => self.cancel_by_the_rules(id),
-        }
-    }
-
-    #[inline]
-    pub fn try_cancel_bare(&mut self, id: Id) -> Option<Entry> {
-        dispatch!(self.level(), simd => self.try_cancel_bare_with(simd, id))
+        let own = record_with_own_id(&self.order, id).filter(|_| self.books.complications == 0);
+        let Some((index, _)) = own else {
+            return self.cancel_by_the_rules(id);
+        };
+        self.order.remove(index);
+        self.counters.cancelled += 1;
+        Ok(id_only_entry(index, &self.order.release(index)))
     }
 
     #[inline(always)] // For the token.

@@ -136,11 +136,13 @@ impl Queue {
         }
     }
 
+    #[cold]
     pub fn set_default_quota(&mut self, quota: usize) {
         self.default_quota = quota;
         self.apply_to_all();
     }
 
+    #[cold]
     pub fn set_default_weight_quota(&mut self, weight: u64) {
         self.default_weight_quota = weight;
         self.apply_to_all();
@@ -161,15 +163,18 @@ impl Queue {
     }
 
     /// `None` puts the tenant back on the default, and never fails.
+    #[cold]
     pub fn set_quota(&mut self, tenant: u64, quota: Option<usize>) -> Outcome {
         self.change_limits(tenant, |own| own.quota = quota)
     }
 
     /// As `set_quota`.
+    #[cold]
     pub fn set_weight_quota(&mut self, tenant: u64, weight: Option<u64>) -> Outcome {
         self.change_limits(tenant, |own| own.weight_quota = weight)
     }
 
+    #[cold]
     pub fn set_share(&mut self, tenant: u64, share: u32) -> Outcome {
         if share == 0 {
             return Err(Refusal::InvalidArgument);
@@ -217,6 +222,7 @@ impl Queue {
     }
 
     /// Takes the memory for so many entries of tenant 0 and weight 1. A failure keeps none.
+    #[cold]
     pub fn reserve(&mut self, entries: usize) -> Outcome {
         // A push adds its entry before the victim leaves.
         let entries = entries.saturating_add(1);
@@ -233,6 +239,7 @@ impl Queue {
         Ok(outcome?)
     }
 
+    #[cold]
     pub fn trim(&mut self) {
         self.order.shrink();
         if self.waiters == 0 {

@@ -336,6 +336,7 @@ impl Line {
     }
 
     /// A failure, also of `then`, keeps no memory.
+    #[cold]
     pub fn reserve(
         &mut self,
         waiters: usize,

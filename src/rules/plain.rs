@@ -2,8 +2,8 @@
 //! nothing and leaves the call to the full rules.
 
 use super::{Entry, Outcome, Queue, Reason, Refusal, Request, Victims};
-use crate::kernels::{Simd, dispatch};
-use crate::order::{Content, Displacement, End, Item, Key, Word};
+use crate::kernels::Simd;
+use crate::order::{Content, Displacement, End, Item, Key, Order, Word};
 
 pub enum Shortcut {
     Admitted,
@@ -86,11 +86,24 @@ impl Queue {
     /// `try_push_plain` where there is none.
     #[inline(always)] // For the token.
     pub fn try_push_when_full<S: Simd>(&mut self, simd: S, priority: u64, word: Word) -> Shortcut {
+        self.try_displace_by(
+            priority,
+            #[inline(always)]
+            |order, key| order.try_displace(simd, key, word),
+        )
+    }
+
+    #[inline(always)] // For the token.
+    fn try_displace_by(
+        &mut self,
+        priority: u64,
+        displace: impl FnOnce(&mut Order, Key) -> Displacement,
+    ) -> Shortcut {
         if self.len() != self.plain_full {
             return Shortcut::Undecided;
         }
         let key = Key::new(priority, self.next_sequence);
-        match self.order.try_displace(simd, key, word) {
+        match displace(&mut self.order, key) {
             Displacement::Done(key, word) => {
                 self.next_sequence += 1;
                 self.tally.admitted += 1;
@@ -134,7 +147,9 @@ impl Queue {
 
     #[inline(never)]
     fn try_push_when_full_on_any_level(&mut self, priority: u64, word: Word) -> Shortcut {
-        dispatch!(self.level(), simd => self.try_push_when_full(simd, priority, word))
+        self.try_displace_by(priority, |order, key| {
+            order.try_displace_on_any_level(key, word)
+        })
     }
 
     /// Says whether it has admitted the entry, which it does only where there is room.

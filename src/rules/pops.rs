@@ -94,6 +94,11 @@ impl Queue {
     }
 
     #[inline(never)]
+    fn take_one_of_many(&mut self, choice: Choice, max_weight: u64) -> Outcome<Entry> {
+        self.take_next(choice, max_weight)
+    }
+
+    #[inline(never)]
     fn take_in_turn(&mut self, max_weight: u64) -> Outcome<Entry> {
         let details = self.books.details.as_deref_mut().ok_or(Refusal::Empty)?;
         let index = details.next_served().ok_or(Refusal::Empty)?;
@@ -130,7 +135,7 @@ impl Queue {
             taken = self.order.pop_plain_up_to(limit, max, emit);
         }
         for count in taken..max {
-            let entry = match self.take_next(choice, max_weight) {
+            let entry = match self.take_one_of_many(choice, max_weight) {
                 Ok(entry) => entry,
                 Err(refusal) if count == 0 => return Err(refusal),
                 Err(_) => return Ok(count),

@@ -228,6 +228,7 @@ impl Queue {
         Ok(count)
     }
 
+    #[cold]
     pub fn remove_tenant(&mut self, tenant: u64, victims: &mut Victims) -> Outcome<usize> {
         if tenant == 0 {
             return self.remove_if(|entry| entry.tenant == 0, victims);

@@ -37,6 +37,7 @@ impl Queue {
         self.tally.admitted - self.len() as u64 - taken - lost
     }
 
+    #[cold]
     pub fn tenant_stats(&self, tenant: u64) -> TenantStats {
         let account = self.account(tenant);
         let own = self.own_limits(account.slot);

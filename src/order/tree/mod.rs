@@ -10,7 +10,7 @@ mod reshape;
 
 use super::bucket::Bucket;
 use super::{End, Key};
-use crate::kernels::{self, Column, Keys, SLOTS, Simd, slots_of};
+use crate::kernels::{self, Column, Keys, SLOTS, Simd, opaque, slots_of, turns};
 use crate::memory::{Heap, Index, NoMemory, Pool, Relocate, prefetch};
 use arrayvec::ArrayVec;
 use node::{Link, MIN_CHILDREN, Node};
@@ -123,25 +123,27 @@ impl Tree {
         }
         // Free slots go along, since any priority below the highest leads to a child that counts.
         let mut priorities = Column([0; SLOTS]);
-        for (capped, &priority) in priorities.0.iter_mut().zip(bucket.priorities()) {
-            *capped = priority.min(i64::MAX - 1);
+        for slot in 0..turns(simd, SLOTS) {
+            priorities.0[slot] = bucket.priorities()[slot].min(i64::MAX - 1);
         }
         // SAFETY: above the numbers a link is to a node.
         let root = unsafe { &*node_at(root) };
         let bounds = root.bound_priorities();
         let is_root_done = kernels::try_count_not_above_each(simd, bounds, &priorities.0, links);
         if is_root_done {
-            for link in links.iter_mut() {
-                *link = root.children[*link as usize % root.children.len()];
+            // Eight at a time, or the loop is unrolled into kilobytes.
+            let eights = links.as_chunks_mut::<8>().0.iter_mut();
+            for eight in eights.take(opaque(SLOTS as u64 / 8) as usize) {
+                eight
+                    .iter_mut()
+                    .for_each(|link| *link = root.children[*link as usize % root.children.len()]);
             }
         } else {
             links.fill(self.root.unwrap_or_default());
         }
         for depth in is_root_done.into()..self.height {
             if depth >= COLD_DEPTH {
-                links
-                    .iter()
-                    .for_each(|&link| prefetch(node_at(link), Node::HOT_BYTES));
+                slots_of(rows).for_each(|slot| prefetch(node_at(links[slot]), Node::HOT_BYTES));
             }
             for (link, &priority) in links.iter_mut().zip(&priorities.0) {
                 // SAFETY: as above.
@@ -155,7 +157,7 @@ impl Tree {
         if self.newest_bound > 0 {
             unsure |= !kernels::above(
                 simd,
-                &bucket.sequences(),
+                &bucket.sequences(simd),
                 SLOTS,
                 (self.newest_bound - 1) as i64,
             );

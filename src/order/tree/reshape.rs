@@ -60,7 +60,7 @@ impl Tree {
         };
         let mut halves = [path.leaf.number; 2];
         halves[end as usize] = number;
-        dispatch!(level, simd => path.split(simd, halves, bound));
+        path.split(level, halves, bound);
     }
 
     fn new_node(&mut self, contents: Node) -> NonNull<Node> {
@@ -73,8 +73,13 @@ impl Tree {
 
 impl Path<'_> {
     /// Replaces the bucket with two that meet at `bound`. `ensure_room` must come first.
+    #[inline(never)]
+    pub fn split(self, level: Level, halves: [Index; 2], bound: Key) {
+        dispatch!(level, simd => self.split_upward(simd, halves, bound));
+    }
+
     #[inline(always)]
-    pub fn split<S: Simd>(self, simd: S, halves: [Index; 2], mut bound: Key) {
+    fn split_upward<S: Simd>(self, simd: S, halves: [Index; 2], mut bound: Key) {
         let (tree, mut halves) = (self.tree, halves.map(Link::from));
         tree.newest_bound = tree.newest_bound.max(bound.sequence);
         loop {
