@@ -108,6 +108,7 @@ struct Group {
 pub struct Waiters {
     all: Lists<Waiter>,
     groups: Vec<Group>,
+    asleep: usize,
     /// The thread or task that last got in from the line with room to spare.
     pub last_admitted: Option<usize>,
     forks: u64,
@@ -117,6 +118,12 @@ impl Waiters {
     #[inline]
     pub fn any(&self) -> bool {
         !self.groups.is_empty()
+    }
+
+    /// If not, a change has nobody to wake, and each waiter will see it at its next try.
+    #[inline]
+    pub fn any_asleep(&self) -> bool {
+        self.asleep > 0
     }
 
     /// False once the waiter has left or been sent away. It may then join again.
@@ -153,12 +160,14 @@ impl Waiters {
             awaited: None,
             ticket: None,
         };
+        self.asleep += usize::from(!waiter.is_awake);
         Ok(self.all.push(&mut self.groups[group].members, waiter))
     }
 
     /// Also takes the waiter out of the core's line.
     pub fn leave(&mut self, place: Place, core: &mut Core) -> Option<Waker> {
         self.holds(place).then(|| {
+            self.set_awake(place.index, true);
             let group = self.use_turn(place.index);
             let waiter = self
                 .all
@@ -191,8 +200,9 @@ impl Waiters {
     pub fn rest(&mut self, place: Place, core: &Core) {
         let group = self.use_turn(place.index);
         let is_first = self.groups[group].members.first == Some(place.index);
+        self.set_awake(place.index, false);
         let waiter = &mut self.all[place.index];
-        (waiter.is_awake, waiter.watch, waiter.awaited) = (false, None, None);
+        (waiter.watch, waiter.awaited) = (None, None);
         if is_first && matches!(waiter.need, Need::Due(_)) {
             waiter.awaited = core.next_due();
         }
@@ -255,7 +265,7 @@ impl Waiters {
     pub fn next_to_wake(&mut self, py: Python<'_>, core: &mut Core) -> Option<WakeUp> {
         let index = self.next_in_line(core);
         let index = index.or_else(|| self.groups.iter().find_map(|it| self.ready(it, core)))?;
-        self.all[index].is_awake = true;
+        self.set_awake(index, true);
         Some(WakeUp {
             place: self.all.place(index),
             waker: self.all[index].waker.clone_ref(py),
@@ -268,6 +278,7 @@ impl Waiters {
         if self.holds(place) {
             let group = self.group_of(place.index);
             self.groups[group].is_stalled = true;
+            self.set_awake(place.index, false);
         }
     }
 
@@ -280,6 +291,11 @@ impl Waiters {
 
     pub fn shrink(&mut self) {
         self.all.shrink();
+    }
+
+    fn set_awake(&mut self, index: usize, is_awake: bool) {
+        let was_awake = std::mem::replace(&mut self.all[index].is_awake, is_awake);
+        self.asleep = self.asleep + usize::from(was_awake) - usize::from(is_awake);
     }
 
     fn position(&self, need: Need, runner: usize) -> Option<usize> {

@@ -40,7 +40,7 @@ impl Queue {
         let promised = self.promise_backlog()?;
         let mut departures = Departures::new();
         let result = call(&mut self.core.borrow_mut(), &mut departures);
-        if promised || !departures.is_empty() || self.waiters.borrow().any() {
+        if promised || !departures.is_empty() || self.waiters.borrow().any_asleep() {
             self.conclude(py, &mut [&mut departures], promised)?;
         }
         Ok(result)
@@ -84,7 +84,7 @@ impl Queue {
     /// Ends a call that dropped nothing, but may have let a waiter go on.
     #[inline(always)]
     pub(super) fn settle(&self, py: Python<'_>) -> PyResult<()> {
-        if !self.waiters.borrow().any() {
+        if !self.waiters.borrow().any_asleep() {
             return Ok(());
         }
         self.conclude(py, &mut [], false)
@@ -115,7 +115,7 @@ impl Queue {
         promised: bool,
     ) -> PyResult<()> {
         let mut interrupt = None;
-        if self.waiters.borrow().any() {
+        if self.waiters.borrow().any_asleep() {
             self.wake_waiters(py, &mut interrupt);
         }
         if !self.backlog.borrow().stopped.is_empty() {
