@@ -67,6 +67,10 @@ pub use sync::SharedQueue;
 #[doc = include_str!("../docs/rust.md")]
 struct Manual;
 
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
 /// The C interface, for Rust code that must speak it. `include/sbpq.h` is its reference.
 #[cfg(feature = "capi")]
 pub mod capi {
