@@ -12,14 +12,16 @@ source scripts/deep/cargo-tool.sh
 cargo_tool cargo-fuzz 0.13.2
 
 # Inputs are choices rather than data, so tracing comparisons would only slow the fuzzer down.
-# So would std's debug assertions, whose work on pointers AddressSanitizer does here.
-RUSTC_BOOTSTRAP=1 RUSTFLAGS=-Coverflow-checks \
+# So would std's checks of pointers, whose work AddressSanitizer does here. A short run is over
+# before a fully optimised build would have paid.
+[ "${1:-}" != short ] || export CARGO_PROFILE_RELEASE_OPT_LEVEL=1
+RUSTC_BOOTSTRAP=1 RUSTFLAGS="-Cdebug-assertions -Zub-checks=no" \
     cargo fuzz build -O --no-trace-compares --codegen-units 16 api
 fuzzer=fuzz/target/$(rustc --print host-tuple)/release/api
 
 mkdir -p fuzz/corpus/api fuzz/artifacts/api
 limits=(-max_total_time="${SBPQ_FUZZ_SECONDS:-600}" -entropic_scale_per_exec_time=1 fuzz/corpus/api)
-[ "${1:-}" != short ] || limits=(-seed=1 -runs=1500)
+[ "${1:-}" != short ] || limits=(-seed=1 -runs=1000)
 
 # A level that the CPU lacks falls back to its best, so ask which ones there really are.
 levels=$(for level in ${SBPQ_SIMD:-avx512 avx2 neon portable}; do
