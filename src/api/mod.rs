@@ -4,6 +4,7 @@
 //! closure, `Drop`, `Hash` or `Clone`, runs only while the queue is consistent, so any of it may panic.
 
 mod arena;
+mod batches;
 mod collection;
 mod copy;
 mod keys;
@@ -21,9 +22,9 @@ pub use crate::rules::{
     MAX_SEQUENCE, Move, Obstacle, Reason as DropReason, Refusal, SavedQueue, SavedTenant,
     Settings as Options, Stats, TenantStats, Ticket,
 };
+pub use batches::Values;
 pub use collection::{Drain, IntoIter};
 pub use options::{Pop, Push};
-pub use push::Values;
 pub use sink::{Departures, Report, Reporting};
 pub use types::{Entry, EntryRef, Id, NoKey, Probe, PushError, Pushed};
 pub use view::Iter;
