@@ -38,7 +38,7 @@ const CACHE_LINE: usize = 64;
 const HUGE_PAGE: usize = 2 << 20;
 
 /// Starts to load `bytes` bytes into the cache. Only a hint: any address will do.
-#[inline(always)]
+#[inline]
 pub fn prefetch<T>(start: *const T, bytes: usize) {
     for offset in (0..bytes).step_by(CACHE_LINE) {
         let _line = start.cast::<i8>().wrapping_add(offset);

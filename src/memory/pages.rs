@@ -50,7 +50,7 @@ impl Pages {
         self.block.map_or(0, Block::size) + self.whole_pages.bytes()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn directory(&self) -> (NonNull<Link>, Index) {
         (self.directory, self.end)
     }

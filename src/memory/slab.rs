@@ -42,7 +42,7 @@ impl<T: Slot> Slab<T> {
     }
 
     /// The index that the next `occupy` will give, if that takes no memory.
-    #[inline(always)]
+    #[inline]
     pub fn vacancy(&self) -> Option<Index> {
         self.table.get(self.first_vacant).map(|_| self.first_vacant)
     }
@@ -67,7 +67,7 @@ impl<T: Slot> Slab<T> {
     }
 
     /// Counts the slot that `next_index` named as filled. The caller must fill it.
-    #[inline(always)]
+    #[inline]
     pub fn occupy(&mut self) -> (Index, &mut T) {
         let index = self.first_vacant;
         let slot = &mut self.table[index];
@@ -77,7 +77,7 @@ impl<T: Slot> Slab<T> {
     }
 
     /// Gives what the slot held.
-    #[inline(always)]
+    #[inline]
     pub fn remove(&mut self, index: Index) -> T
     where
         T: Clone,
@@ -99,22 +99,22 @@ impl<T: Slot> Slab<T> {
     }
 
     /// The slot, filled or vacant, if there is one.
-    #[inline(always)]
+    #[inline]
     pub fn get(&self, index: Index) -> Option<&T> {
         self.table.get(index)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn get_mut(&mut self, index: Index) -> Option<&mut T> {
         self.table.get_mut(index)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn elements_mut(&mut self) -> ElementsMut<'_, T> {
         self.table.elements_mut()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn prefetch(&self, index: Index) {
         self.table.prefetch(index);
     }
@@ -169,14 +169,14 @@ impl<T: Slot> Slab<T> {
 impl<T: Slot> std::ops::Index<Index> for Slab<T> {
     type Output = T;
 
-    #[inline(always)]
+    #[inline]
     fn index(&self, index: Index) -> &T {
         &self.table[index]
     }
 }
 
 impl<T: Slot> std::ops::IndexMut<Index> for Slab<T> {
-    #[inline(always)]
+    #[inline]
     fn index_mut(&mut self, index: Index) -> &mut T {
         &mut self.table[index]
     }

@@ -43,31 +43,31 @@ impl<T: Default> Table<T> {
         self.0.directory().1
     }
 
-    #[inline(always)]
+    #[inline]
     fn address(&self, index: Index) -> Option<NonNull<T>> {
         // SAFETY: the directory is the table's own.
         unsafe { address(self.0.directory(), index) }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn get(&self, index: Index) -> Option<&T> {
         // SAFETY: the element is initialized, and borrowed with the table.
         self.address(index).map(|at| unsafe { at.as_ref() })
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn get_mut(&mut self, index: Index) -> Option<&mut T> {
         // SAFETY: as in `get`.
         self.address(index).map(|mut at| unsafe { at.as_mut() })
     }
 
     /// For a loop of look-ups: its stores then cannot force the table's own fields to be read again.
-    #[inline(always)]
+    #[inline]
     pub fn elements_mut(&mut self) -> ElementsMut<'_, T> {
         ElementsMut(self.0.directory(), PhantomData)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn prefetch(&self, index: Index) {
         self.address(index).inspect(|at| prefetch(at.as_ptr(), 1));
     }
@@ -133,7 +133,7 @@ unsafe fn initialize<T: Default>(page: NonNull<u8>, places: Range<usize>) {
 
 /// # Safety
 /// The directory and its end must be those of a table of `T`.
-#[inline(always)]
+#[inline]
 unsafe fn address<T>((directory, end): (NonNull<Link>, Index), index: Index) -> Option<NonNull<T>> {
     if index >= end {
         return None;
@@ -146,7 +146,7 @@ unsafe fn address<T>((directory, end): (NonNull<Link>, Index), index: Index) -> 
 pub struct ElementsMut<'a, T>((NonNull<Link>, Index), PhantomData<&'a mut T>);
 
 impl<T> ElementsMut<'_, T> {
-    #[inline(always)]
+    #[inline]
     pub fn at(&mut self, index: Index) -> &mut T {
         // SAFETY: the table is borrowed, so its directory and end are as they were.
         unsafe { address(self.0, index).unwrap_or_else(|| missing()).as_mut() }
@@ -162,14 +162,14 @@ fn missing() -> ! {
 impl<T: Default> std::ops::Index<Index> for Table<T> {
     type Output = T;
 
-    #[inline(always)]
+    #[inline]
     fn index(&self, index: Index) -> &T {
         self.get(index).unwrap_or_else(|| missing())
     }
 }
 
 impl<T: Default> std::ops::IndexMut<Index> for Table<T> {
-    #[inline(always)]
+    #[inline]
     fn index_mut(&mut self, index: Index) -> &mut T {
         self.get_mut(index).unwrap_or_else(|| missing())
     }

@@ -27,7 +27,7 @@ pub struct Bucket {
 }
 
 impl Bucket {
-    #[inline(always)]
+    #[inline]
     pub fn priorities(&self) -> &Keys {
         &self.priorities
     }
@@ -45,7 +45,7 @@ impl Bucket {
         sequences
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn row(&self, slot: usize) -> Row<'_> {
         Row {
             signed: self.priorities[slot % SLOTS],
@@ -53,17 +53,17 @@ impl Bucket {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn key(&self, slot: usize) -> Key {
         self.row(slot).key()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn get(&self, slot: usize) -> Item {
         self.row(slot).item()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn set(&mut self, slot: usize, item: Item) {
         self.priorities[slot % SLOTS] = item.signed;
         self.set_cargo(slot, item);
@@ -77,14 +77,14 @@ impl Bucket {
     }
 
     /// Slots that a short run does not use, and keeps a sorted copy of its priorities in.
-    #[inline(always)]
+    #[inline]
     pub fn spare_priorities(&mut self) -> &mut [i64; SHORT] {
         &mut self.priorities.as_chunks_mut().0[1]
     }
 
     /// The row whose priority stands at this place of that copy. The next push can then start before the
     /// slot is known.
-    #[inline(always)]
+    #[inline]
     pub fn row_by_copy(&self, slot: usize, place: usize) -> Row<'_> {
         let signed = self.priorities[SHORT + kernels::opaque(place as u64) as usize % SHORT];
         Row {
@@ -93,13 +93,13 @@ impl Bucket {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn set_cargo(&mut self, slot: usize, Item { stamp, word, .. }: Item) {
         let word = UnsafeCell::new(word);
         self.cargo[slot % SLOTS] = Cargo { stamp, word };
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn prefetch_slot(bucket: *const Self, slot: usize) {
         let cargo = bucket.wrapping_byte_add(size_of::<Keys>()).cast::<Cargo>();
         crate::memory::prefetch(bucket.cast::<i64>().wrapping_add(slot), 1);
@@ -160,7 +160,7 @@ pub struct Row<'a> {
 }
 
 impl Row<'_> {
-    #[inline(always)]
+    #[inline]
     pub fn key(self) -> Key {
         Key {
             signed: self.signed,
@@ -168,7 +168,7 @@ impl Row<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn item(self) -> Item {
         Item {
             signed: self.signed,
@@ -178,7 +178,7 @@ impl Row<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn record(self) -> Option<Index> {
         (self.cargo.stamp & 1 == 1).then(|| self.item().record())?
     }

@@ -66,7 +66,7 @@ pub enum Displacement {
 
 impl Displacement {
     /// What would come of putting a newest item in the place of the worst.
-    #[inline(always)]
+    #[inline]
     fn of(worst: Option<Row>, item: Item) -> Self {
         match worst {
             Some(worst) if item.signed >= worst.key().signed => Self::NotBetter,

@@ -186,13 +186,13 @@ impl Order {
     }
 
     /// Any index will do.
-    #[inline(always)]
+    #[inline]
     pub fn queued(&self, index: Index) -> Option<&Record> {
         self.records.get(index).filter(|record| record.is_queued())
     }
 
     /// A queued or retired record.
-    #[inline(always)]
+    #[inline]
     pub fn record(&self, index: Index) -> &Record {
         let record = &self.records[index];
         debug_assert!(record.next_vacant().is_none());

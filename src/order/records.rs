@@ -16,17 +16,17 @@ impl Location {
     /// Bucket numbers are below this.
     pub const BUCKETS: Index = NONE / SLOTS as Index;
 
-    #[inline(always)]
+    #[inline]
     pub fn new(bucket: Index, slot: usize) -> Self {
         Self(bucket * SLOTS as Index + slot as Index)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn bucket(self) -> Index {
         self.0 / SLOTS as Index
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn slot(self) -> usize {
         self.0 as usize % SLOTS
     }
@@ -51,7 +51,7 @@ pub struct Record {
 unsafe impl Sync for Record {}
 
 impl Record {
-    #[inline(always)]
+    #[inline]
     pub(super) fn new(key: Key, word: Word, tag: u32, location: Location) -> Self {
         Self {
             signed: key.signed,
@@ -62,7 +62,7 @@ impl Record {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn key(&self) -> Key {
         Key {
             signed: self.signed,
@@ -70,7 +70,7 @@ impl Record {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn word(&self) -> Word {
         // SAFETY: whoever writes through `word_address` must keep this call away.
         unsafe { *self.word.get() }
@@ -82,27 +82,27 @@ impl Record {
         NonNull::from(&self.word).cast()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn is_queued(&self) -> bool {
         self.stamp & 1 == 1
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn is_retired(&self) -> bool {
         !self.is_queued() && self.stamp != VACANT
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn location(&self) -> Location {
         Location(self.place)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn requeue(&mut self, key: Key, location: Location) {
         (self.signed, self.stamp, self.place) = (key.signed, key.sequence << 1 | 1, location.0);
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn retire(&mut self) {
         self.stamp &= !1;
     }
@@ -119,7 +119,7 @@ impl Record {
 }
 
 impl Clone for Record {
-    #[inline(always)]
+    #[inline]
     fn clone(&self) -> Self {
         let word = UnsafeCell::new(self.word());
         Self { word, ..*self }
@@ -139,12 +139,12 @@ impl Default for Record {
 }
 
 impl Slot for Record {
-    #[inline(always)]
+    #[inline]
     fn vacate(&mut self, next_vacant: Index) {
         (self.stamp, self.place) = (VACANT, next_vacant);
     }
 
-    #[inline(always)]
+    #[inline]
     fn next_vacant(&self) -> Option<Index> {
         (self.stamp == VACANT).then_some(self.place)
     }
@@ -153,7 +153,7 @@ impl Slot for Record {
 pub type Records = Slab<Record>;
 
 /// Tells an item's record, if it has one, where its row now is.
-#[inline(always)]
+#[inline]
 pub fn note_move(records: &mut Records, item: Item, to: Location) {
     if let Some(index) = item.record() {
         records[index].place = to.0;

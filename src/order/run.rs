@@ -60,7 +60,7 @@ impl Run {
         self.rows.take()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn len(&self) -> usize {
         self.len as usize
     }
@@ -115,7 +115,7 @@ impl Run {
     }
 
     /// The row at the end whose run this is.
-    #[inline(always)]
+    #[inline]
     pub fn outer(&self, end: End) -> Option<Row<'_>> {
         match end {
             End::Best => self.at(self.len().wrapping_sub(1)),
@@ -124,13 +124,13 @@ impl Run {
     }
 
     /// The same, without a look for a short run's sorted copy.
-    #[inline(always)]
+    #[inline]
     pub fn outer_by_slot(&self) -> Option<Row<'_>> {
         self.at_within(self.len().wrapping_sub(1), SLOTS)
     }
 
     /// Takes out the row that `outer` gave.
-    #[inline(always)]
+    #[inline]
     pub fn drop_outer(&mut self) {
         let last = self.len().wrapping_sub(1);
         self.rows.toggle(1 << self.list.get(last));
@@ -138,7 +138,7 @@ impl Run {
     }
 
     /// Undoes `drop_outer`, if nothing else has changed since.
-    #[inline(always)]
+    #[inline]
     pub fn restore_outer(&mut self) {
         self.rows.toggle(1 << self.list.get(self.len()));
         self.len += 1;

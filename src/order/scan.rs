@@ -56,12 +56,12 @@ pub fn rows_from(level: Level, bucket: &Bucket, rows: u64, from: Key) -> u64 {
 }
 
 impl Order {
-    #[inline(always)]
+    #[inline]
     pub fn peek(&self, end: End) -> Option<Item> {
         self.peek_row(end).map(Row::item)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn peek_row(&self, end: End) -> Option<Row<'_>> {
         self.sorted_row(end).or_else(|| self.peek_unsorted(end))
     }

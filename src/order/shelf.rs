@@ -51,63 +51,63 @@ impl Rows {
         self.bucket
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn is_absent(&self) -> bool {
         self.bucket.is_none()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn live(&self) -> u64 {
         self.live
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn len(&self) -> u32 {
         self.live.count_ones()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn number(&self) -> Index {
         self.number
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn bucket(&self) -> Option<&Bucket> {
         // SAFETY: the invariant.
         self.bucket.map(|bucket| unsafe { bucket.as_ref() })
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn bucket_mut(&mut self) -> Option<&mut Bucket> {
         // SAFETY: the invariant.
         self.bucket.map(|mut bucket| unsafe { bucket.as_mut() })
     }
 
     /// The bucket and its slots in use, unless there are none.
-    #[inline(always)]
+    #[inline]
     pub fn contents(&self) -> Option<(&Bucket, u64)> {
         Some((self.bucket().filter(|_| self.live != 0)?, self.live))
     }
 
     /// The first, or 64 if there is none.
-    #[inline(always)]
+    #[inline]
     pub fn free_slot(&self) -> usize {
         self.live.trailing_ones() as usize
     }
 
     /// Counts the first free slot as in use.
-    #[inline(always)]
+    #[inline]
     pub fn occupy(&mut self) {
         self.live |= self.live.wrapping_add(1);
     }
 
     /// Frees slots that are in use, or takes back ones just freed.
-    #[inline(always)]
+    #[inline]
     pub fn toggle(&mut self, slots: u64) {
         self.live ^= slots;
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn try_add(&mut self, item: Item) -> Option<Location> {
         let (slot, is_full) = (self.free_slot(), self.live == FULL);
         self.bucket_mut().filter(|_| !is_full)?.set(slot, item);
@@ -225,7 +225,7 @@ impl Shelf {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn contents(&self, number: Index) -> (&Bucket, u64) {
         let place = &self.0[number];
         let bucket = place.bucket.expect("the bucket is on the shelf");
@@ -241,7 +241,7 @@ impl Shelf {
         unsafe { bucket.as_mut() }.set(slot, item);
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn live(&self, number: Index) -> u64 {
         self.0[number].live
     }

@@ -42,7 +42,7 @@ pub struct Leaf {
     pub keys: Range<Key>,
 }
 
-#[inline(always)]
+#[inline]
 fn node_at(link: Link) -> *mut Node {
     with_exposed_provenance_mut(link as usize)
 }
@@ -51,7 +51,7 @@ fn link_to(node: NonNull<Node>) -> Link {
     node.expose_provenance().get() as Link
 }
 
-#[inline(always)]
+#[inline]
 fn child_at(node: &Node, end: End) -> usize {
     match end {
         End::Best => 0,
@@ -60,7 +60,7 @@ fn child_at(node: &Node, end: End) -> usize {
 }
 
 /// The keys of a child, where `keys` are its node's.
-#[inline(always)]
+#[inline]
 fn keys_of(node: &Node, child: usize, keys: &Range<Key>) -> Range<Key> {
     let start = if child > 0 {
         node.bound(child - 1)

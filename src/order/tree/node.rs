@@ -45,12 +45,12 @@ impl Node {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn len(&self) -> usize {
         self.len
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn bound(&self, child: usize) -> Key {
         Key {
             signed: self.priorities[child % WIDTH],
@@ -59,12 +59,12 @@ impl Node {
     }
 
     /// Those of the bounds between children.
-    #[inline(always)]
+    #[inline]
     pub fn bound_priorities(&self) -> &[i64] {
         &self.priorities[..self.len - 1]
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn set_bound(&mut self, child: usize, bound: Key) {
         (self.priorities[child], self.sequences[child]) = (bound.signed, bound.sequence as i64);
     }

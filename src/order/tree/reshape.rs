@@ -47,7 +47,7 @@ impl Tree {
         )
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn path_at(&mut self, end: End) -> Option<Path<'_>> {
         self.path(|node| child_at(node, end))
     }
@@ -139,7 +139,7 @@ impl Path<'_> {
     }
 
     /// Takes the bucket out. Its keys go to a neighbour.
-    #[inline(always)]
+    #[inline]
     pub fn remove(self, level: Level) {
         match self.neighbours() {
             [_, Some(next)] => self.join(level, End::Worst, next),
