@@ -1,6 +1,6 @@
 # Sourced by the checks that run the C and C++ tests under a tool. They set the SBPQ_TEST_*
 # variables that tests/c_support/mod.rs describes.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # the checks read `failed`
 
 # These replace malloc or the clock, limit or measure memory, count system calls and threads, or
 # misuse a queue on purpose. A tool inside the process would upset them.
