@@ -21,7 +21,7 @@ fuzzer=fuzz/target/$(rustc --print host-tuple)/release/api
 
 mkdir -p fuzz/corpus/api fuzz/artifacts/api
 limits=(-max_total_time="${SBPQ_FUZZ_SECONDS:-600}" -entropic_scale_per_exec_time=1 fuzz/corpus/api)
-[ "${1:-}" != short ] || limits=(-seed=1 -runs=1000)
+[ "${1:-}" != short ] || limits=(-seed=1 -runs=1500)
 
 # A level that the CPU lacks falls back to its best, so ask which ones there really are.
 levels=$(for level in ${SBPQ_SIMD:-avx512 avx2 neon portable}; do

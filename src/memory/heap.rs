@@ -7,6 +7,9 @@ use std::ptr::NonNull;
 
 /// The least alignment that any platform's malloc gives.
 const MALLOC_ALIGN: usize = 8;
+/// Blocks of this size are mapped directly, since malloc may keep them resident after a trim.
+#[cfg(unix)]
+const MAPPED: usize = 128 << 10;
 /// What a block may lose to alignment.
 pub const PADDING: usize = CACHE_LINE - MALLOC_ALIGN;
 
@@ -87,7 +90,7 @@ impl Heap {
             match self.0.map(|hooks| hooks.read()) {
                 Some(hooks) => (hooks.allocate)(hooks.context, size).cast(),
                 #[cfg(unix)]
-                None if size >= super::HUGE_PAGE => super::mapping::map(size),
+                None if size >= MAPPED => super::mapping::map(size),
                 None => std::alloc::alloc(layout),
             }
         };
@@ -112,7 +115,7 @@ impl Heap {
             match self.0.map(|hooks| hooks.read()) {
                 Some(hooks) => (hooks.deallocate)(hooks.context, memory.cast(), size),
                 #[cfg(unix)]
-                None if size >= super::HUGE_PAGE => super::mapping::unmap(memory, size),
+                None if size >= MAPPED => super::mapping::unmap(memory, size),
                 None => {
                     let layout = Layout::from_size_align_unchecked(size, MALLOC_ALIGN);
                     std::alloc::dealloc(memory, layout);

@@ -6,6 +6,9 @@ use std::ptr::null_mut;
 
 /// Null if there is no memory.
 pub fn map(size: usize) -> *mut u8 {
+    if size < HUGE_PAGE {
+        return map_anywhere(size).unwrap_or(null_mut());
+    }
     let memory = map_on_huge_page(size).or_else(|| map_anywhere(size));
     #[cfg(target_os = "linux")]
     if let Some(memory) = memory {
