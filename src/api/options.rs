@@ -261,7 +261,7 @@ impl<K> Push<K> {
     }
 
     /// The push in the rules' terms, but for its payload. `token` stands for its key.
-    #[inline]
+    #[inline(always)] // The result then stays in registers.
     pub(super) fn request(
         &self,
         rules: &Rules,

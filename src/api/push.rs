@@ -192,7 +192,7 @@ impl<T, K: Hash + Eq, S: Sink<T, K>> Reporting<'_, T, K, S> {
         self.push_by_the_rules(priority, value, push)
     }
 
-    #[inline]
+    #[inline(always)] // `push` is then not copied.
     fn push_by_the_rules(
         mut self,
         priority: u64,

@@ -254,7 +254,7 @@ impl<T, K> Queue<T, K> {
 
     /// The next of the entries that a [`deferring`](Self::deferring) call made leave. `None` also if
     /// they left another queue.
-    #[inline]
+    #[inline(always)] // The entry is then not copied.
     pub fn next_departure(
         &mut self,
         departures: &mut Departures,

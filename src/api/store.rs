@@ -131,7 +131,7 @@ impl<T, K> Store<T, K> {
 
     /// # Safety
     /// The word is live and from this store, and was put with this `has_id`.
-    #[inline]
+    #[inline(always)] // The result then stays in registers.
     pub unsafe fn take(&mut self, word: Word, has_id: bool) -> (T, Option<K>) {
         // SAFETY: `put` chose the same shelf.
         unsafe {
@@ -144,7 +144,7 @@ impl<T, K> Store<T, K> {
 
     /// # Safety
     /// The entry has just left this store's rules, and is taken once.
-    #[inline]
+    #[inline(always)] // The result then stays in registers.
     pub unsafe fn take_entry(&mut self, entry: rules::Entry) -> Entry<T, K> {
         // SAFETY: its word was live, by the invariant.
         let (value, key) = unsafe { self.take(entry.payload, entry.id != 0) };

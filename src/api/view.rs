@@ -79,11 +79,13 @@ impl<T, K> Queue<T, K> {
     }
 
     /// The entries, best first. Allocates nothing.
+    #[inline]
     pub fn iter(&self) -> Iter<'_, T, K> {
         Iter {
             queue: self,
             after: None,
-            page: ArrayVec::new().into_iter(),
+            page: ArrayVec::new(),
+            read: 0,
             page_len: 1,
             has_more: true,
         }
@@ -113,7 +115,9 @@ pub struct Iter<'q, T, K = super::NoKey> {
     queue: &'q Queue<T, K>,
     /// The priority and sequence of the last entry read.
     after: Option<(u64, u64)>,
-    page: arrayvec::IntoIter<Row<'q>, PAGE>,
+    page: ArrayVec<Row<'q>, PAGE>,
+    /// How many of the page have been given.
+    read: usize,
     /// How many were asked for last. It starts small, since many callers stop after a few.
     page_len: usize,
     has_more: bool,
@@ -125,8 +129,10 @@ unsafe impl<T: Sync, K: Sync> Send for Iter<'_, T, K> {}
 unsafe impl<T: Sync, K: Sync> Sync for Iter<'_, T, K> {}
 
 impl<T, K> Iter<'_, T, K> {
+    #[inline(never)]
     fn turn_page(&mut self) {
-        let mut page = ArrayVec::new();
+        let page = &mut self.page;
+        page.clear();
         self.page_len = (self.page_len * 4).min(PAGE);
         self.queue
             .rules
@@ -135,25 +141,26 @@ impl<T, K> Iter<'_, T, K> {
             .last()
             .map(|row| (row.key().priority(), row.key().sequence()));
         self.has_more = page.len() == self.page_len;
-        self.page = page.into_iter();
+        self.read = 0;
     }
 }
 
 impl<'q, T, K> Iterator for Iter<'q, T, K> {
     type Item = EntryRef<'q, T, K>;
 
-    #[inline]
+    #[inline(always)] // The entry then stays in registers.
     fn next(&mut self) -> Option<Self::Item> {
-        if self.page.len() == 0 && self.has_more {
+        if self.read == self.page.len() && self.has_more {
             self.turn_page();
         }
-        let row = self.page.next()?;
+        let row = *self.page.get(self.read)?;
+        self.read += 1;
         // SAFETY: the queue has been borrowed since the row was read.
         Some(unsafe { self.queue.lend(self.queue.rules.view(row)) })
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.page.len(), Some(self.queue.len()))
+        (self.page.len() - self.read, Some(self.queue.len()))
     }
 }
 

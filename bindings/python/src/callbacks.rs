@@ -25,6 +25,7 @@ pub fn check_callback(name: &str, callback: &Bound<'_, PyAny>) -> PyResult<()> {
 }
 
 /// Catches what `check_callback` cannot see, such as a lambda around an `async def`.
+#[inline]
 pub fn check_result<'py>(name: &str, result: Bound<'py, PyAny>) -> Made<'py> {
     static COROUTINE: Import = Import::new(c"types", "CoroutineType");
     let py = result.py();

@@ -7,6 +7,7 @@ use std::cell::RefCell;
 use std::collections::TryReserveError;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
+use std::ptr::NonNull;
 
 use pyo3::prelude::*;
 
@@ -16,15 +17,33 @@ use crate::payload::Payload;
 
 pub type Core = sbpq::Queue<Payload, Name>;
 
-/// The core is aligned for vectors, which a Python object is not. `Box::new` could only abort.
-pub struct Boxed(Box<[RefCell<Core>; 1]>);
+/// The core is aligned for vectors, which a Python object is not. `Box::new` could only abort, and
+/// an aligned allocation takes several times as long as a slightly larger plain one.
+pub struct Boxed {
+    core: NonNull<RefCell<Core>>,
+    /// The core lies in its spare capacity.
+    _memory: Vec<u8>,
+}
 
 impl Boxed {
-    pub fn new(core: Core) -> PyResult<Self> {
-        let mut one = Vec::new();
-        one.try_reserve_exact(1).map_err(no_memory)?;
-        one.push(RefCell::new(core));
-        Ok(Self(one.try_into().ok().expect("it has one element")))
+    #[inline(always)] // The core is then made in its place.
+    pub fn new(make: impl FnOnce() -> Core) -> PyResult<Self> {
+        const ALIGN: usize = align_of::<RefCell<Core>>();
+        let mut memory = Vec::<u8>::new();
+        let room = memory.try_reserve_exact(size_of::<RefCell<Core>>() + ALIGN);
+        room.map_err(no_memory)?;
+        let start = memory.as_mut_ptr();
+        let place = start.map_addr(|address| address.next_multiple_of(ALIGN));
+        // SAFETY: the place is aligned, and the allocation reaches past the core's end.
+        let core = unsafe {
+            let core = NonNull::new_unchecked(place.cast::<RefCell<Core>>());
+            core.write(RefCell::new(make()));
+            core
+        };
+        Ok(Self {
+            core,
+            _memory: memory,
+        })
     }
 }
 
@@ -33,7 +52,15 @@ impl Deref for Boxed {
 
     #[inline]
     fn deref(&self) -> &Self::Target {
-        &self.0[0]
+        // SAFETY: `new` wrote it, and its memory lasts as long as `self`.
+        unsafe { self.core.as_ref() }
+    }
+}
+
+impl Drop for Boxed {
+    fn drop(&mut self) {
+        // SAFETY: as in `deref`, and nothing uses it afterwards.
+        unsafe { self.core.drop_in_place() };
     }
 }
 

@@ -110,7 +110,8 @@ impl Queue {
             .fair_pops(fair_pops)
             .fair_evicts(fair_evicts)
             .manual_clock(true);
-        let mut core = Core::keyed_with_options(Limit::count(capacity), options);
+        let boxed = Boxed::new(|| Core::keyed_with_options(Limit::count(capacity), options))?;
+        let mut core = boxed.borrow_mut();
         core.set_time(FIRST_TICK).map_err(exception)?;
         if max_weight
             .or(default_quota)
@@ -121,8 +122,9 @@ impl Queue {
             core.set_default_quota(Limit::count(default_quota));
             core.set_default_weight_quota(Limit::weight(default_weight_quota));
         }
+        drop(core);
         let queue = Self {
-            core: Boxed::new(core)?,
+            core: boxed,
             scale: Scale::new(priority_type, reverse)?,
             clock: Clock::new(manual_clock),
             needs_time: Cell::new(false),
@@ -200,7 +202,7 @@ impl Queue {
         self.core.borrow_mut().forget_waiters();
         self.waiters.take();
         self.report_backlog(py, &mut None);
-        loop {
+        while !self.core.borrow().is_empty() {
             let Some(entry) = self.core.borrow_mut().pop_worst() else {
                 return;
             };

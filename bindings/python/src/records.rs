@@ -29,7 +29,7 @@ pub enum Shape {
 }
 
 impl Shape {
-    #[inline]
+    #[inline(always)] // The shape is mostly a constant, and the entry stays in registers.
     pub fn make<'py>(
         self,
         py: Python<'py>,

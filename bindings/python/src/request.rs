@@ -110,7 +110,7 @@ impl Keywords {
         })
     }
 
-    #[inline]
+    #[inline(always)] // The result is then not copied.
     pub fn to_push(&self, name: Option<Name>) -> Push<Name> {
         let mut push = Push::new().tenant(self.tenant).weight(self.weight);
         if let Some(sequence) = self.sequence {

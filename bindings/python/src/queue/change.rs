@@ -37,13 +37,7 @@ impl Queue {
         py: Python<'_>,
         call: impl FnOnce(&mut Core, &mut Departures) -> R,
     ) -> PyResult<R> {
-        let promised = self.promise_backlog()?;
-        let mut departures = Departures::new();
-        let result = call(&mut self.core.borrow_mut(), &mut departures);
-        if promised || !departures.is_empty() || self.waiters.borrow().any_asleep() {
-            self.conclude(py, &mut [&mut departures], promised)?;
-        }
-        Ok(result)
+        self.frame(py, false, call)
     }
 
     /// As `change`, for the calls that first drop what has expired.
@@ -53,29 +47,35 @@ impl Queue {
         py: Python<'_>,
         call: impl FnOnce(&mut Core, &mut Departures) -> R,
     ) -> PyResult<R> {
-        match self.needs_time.get() {
-            true => self.expire_and_change(py, call),
-            false => self.change(py, call),
-        }
+        self.frame(py, self.needs_time.get(), call)
     }
 
-    #[inline(never)]
-    fn expire_and_change<R>(
+    /// `call` stands in one place only, so it is inlined and what it captures stays in registers.
+    #[inline(always)]
+    fn frame<R>(
         &self,
         py: Python<'_>,
+        expires: bool,
         call: impl FnOnce(&mut Core, &mut Departures) -> R,
     ) -> PyResult<R> {
         let promised = self.promise_backlog()?;
         let (mut expired, mut departures) = (Departures::new(), Departures::new());
         let mut core = self.core.borrow_mut();
-        self.catch_up(&mut core, &mut expired);
+        if expires {
+            self.catch_up(&mut core, &mut expired);
+        }
         let result = call(&mut core, &mut departures);
-        self.needs_time.set(core.next_expiry().is_some());
+        if expires {
+            self.needs_time.set(core.next_expiry().is_some());
+        }
         drop(core);
-        self.conclude(py, &mut [&mut expired, &mut departures], promised)?;
+        if expires || promised || !departures.is_empty() || self.waiters.borrow().any_asleep() {
+            self.conclude(py, &mut [&mut expired, &mut departures], promised)?;
+        }
         Ok(result)
     }
 
+    #[inline(never)]
     pub(super) fn catch_up(&self, core: &mut Core, expired: &mut Departures) {
         let moved = core.deferring(expired).set_time(self.clock.tick());
         debug_assert!(moved.is_ok(), "the core's clock is manual");
@@ -144,37 +144,56 @@ impl Queue {
     }
 
     /// Lets go of each dropped entry, and tells the handler of it.
+    #[inline(always)] // Most callers have no `first`.
     pub(super) fn report(
         &self,
         py: Python<'_>,
-        mut first: Option<(Owned, DropReason)>,
+        first: Option<(Owned, DropReason)>,
         rest: &mut Departures,
         interrupt: &mut Option<PyErr>,
     ) {
-        let mut next = |rest: &mut Departures| {
-            let first = first.take();
-            first.or_else(|| self.core.borrow_mut().next_departure(rest))
-        };
-        while let Some((entry, reason)) = next(rest) {
-            let Some(handler) = self.on_drop(py) else {
-                continue;
-            };
-            let outcome = match Shape::Entry.make(py, self.scale, &entry) {
-                Ok(record) => handler.call1((record, reason_name(py, reason))),
-                Err(error) => {
-                    let stopped = &mut self.backlog.borrow_mut().stopped;
-                    // There is room, unless the handler was set while this call was reporting.
-                    if stopped.try_reserve_exact(1).is_ok() {
-                        let rest = std::mem::replace(rest, Departures::new());
-                        return stopped.push_back(((entry, reason), rest));
-                    }
-                    Err(error)
-                }
-            };
-            if let Err(error) = outcome.and_then(|result| check_result("on_drop", result)) {
-                contain(&handler, error, interrupt);
-            }
+        if let Some(first) = first {
+            self.tell(py, first, rest, interrupt);
         }
+        while !rest.is_empty() {
+            let Some(next) = self.core.borrow_mut().next_departure(rest) else {
+                return;
+            };
+            self.tell(py, next, rest, interrupt);
+        }
+    }
+
+    /// Without the memory to tell of the entry, it moves that and `rest` to the backlog.
+    #[inline(always)] // The entry is then not copied.
+    fn tell(
+        &self,
+        py: Python<'_>,
+        (entry, reason): (Owned, DropReason),
+        rest: &mut Departures,
+        interrupt: &mut Option<PyErr>,
+    ) {
+        let Some(handler) = self.on_drop(py) else {
+            return;
+        };
+        let outcome = match Shape::Entry.make(py, self.scale, &entry) {
+            Ok(record) => handler.call1((record, reason_name(py, reason))),
+            // There is room, unless the handler was set while this call was reporting.
+            Err(_) if (self.backlog.borrow_mut().stopped.try_reserve_exact(1)).is_ok() => {
+                return self.put_off((entry, reason), rest);
+            }
+            Err(error) => Err(error),
+        };
+        if let Err(error) = outcome.and_then(|result| check_result("on_drop", result)) {
+            contain(&handler, error, interrupt);
+        }
+    }
+
+    /// Apart, so that its copies of `rest` take no stack while a handler runs, which may recurse.
+    #[cold]
+    #[inline(never)]
+    fn put_off(&self, first: (Owned, DropReason), rest: &mut Departures) {
+        let rest = std::mem::take(rest);
+        self.backlog.borrow_mut().stopped.push_back((first, rest));
     }
 
     /// After a fork, a waiter of the parent must not be given a child's turn.

@@ -201,7 +201,10 @@ impl Queue {
         let entry = choice.peek(&core).filter(|entry| entry.key.is_none())?;
         let priority = self.scale.object(py, key_of(&entry)).ok()?;
         let item = entry.value.to_object(py).ok()?;
-        choice.remove(&mut core);
+        if let Some(Owned { key, .. }) = choice.remove(&mut core) {
+            // There is none, and reading the field to find that out would stall the processor.
+            std::mem::forget(key);
+        }
         Some(pair.fill(priority, item))
     }
 
@@ -235,23 +238,29 @@ impl Queue {
     ) -> PyResult<Bound<'py, PyList>> {
         // Keys outlast the borrow here, and items in the pairs.
         let mut keys = Vec::new();
-        self.change_now(py, |core, _| {
-            let _pause = CollectorPause::new(py);
-            let pairs = empty_list(py)?;
-            if Choice::UpTo(limit).peek(core).is_none() {
-                return Ok(pairs);
-            }
-            for entry in core
-                .iter()
-                .take(count)
-                .take_while(|it| it.priority <= limit)
-            {
-                pairs.append(Shape::Pair.make(py, self.scale, &entry)?)?;
-                keep_key(&entry, &mut keys)?;
-            }
-            core.pop_up_to(limit, pairs.len(), drop);
-            Ok(pairs)
-        })?
+        self.change_now(
+            py,
+            #[inline(always)]
+            |core, _| {
+                let _pause = CollectorPause::new(py);
+                let pairs = empty_list(py)?;
+                if Choice::UpTo(limit).peek(core).is_none() {
+                    return Ok(pairs);
+                }
+                // An adapter would copy the iterator, which is large.
+                let mut entries = core.iter();
+                while pairs.len() < count
+                    && let Some(entry) = entries.next()
+                    && entry.priority <= limit
+                {
+                    pairs.append(Shape::Pair.make(py, self.scale, &entry)?)?;
+                    keep_key(&entry, &mut keys)?;
+                }
+                drop(entries);
+                core.pop_up_to(limit, pairs.len(), drop);
+                Ok(pairs)
+            },
+        )?
     }
 
     /// For the pops whose entries cannot be listed beforehand. An error keeps those taken so far.
@@ -282,6 +291,7 @@ impl Queue {
     }
 }
 
+#[inline(always)] // The entry then stays in registers.
 fn keep_key(entry: &Queued<'_>, keys: &mut Vec<Name>) -> PyResult<()> {
     if let Some(name) = entry.key {
         keys.try_reserve(1).map_err(no_memory)?;

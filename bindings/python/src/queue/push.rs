@@ -57,7 +57,7 @@ impl Queue {
         replaces: Option<u64>,
         keep_sequence: bool,
     ) -> PyResult<bool> {
-        let mut keywords = Keywords {
+        let keywords = Keywords {
             tenant,
             weight,
             sequence,
@@ -69,7 +69,8 @@ impl Queue {
         };
         match key.is_none() && keywords.are_defaults() {
             true => self.push_plain(priority, item),
-            false => admitted(self.push_with(priority, item, key, &mut keywords)?),
+            // A copy, so that only this arm needs them in memory.
+            false => admitted(self.push_with(priority, item, key, &mut { keywords })?),
         }
     }
 
@@ -272,7 +273,7 @@ impl Queue {
         self.push_begun(key, item, name, keywords)
     }
 
-    #[inline]
+    #[inline(always)] // A second call would copy the verdict.
     pub(super) fn push_begun(
         &self,
         key: Key,
@@ -285,6 +286,7 @@ impl Queue {
             item,
             name,
             keywords,
+            #[inline(always)]
             |core, departures, payload, push| {
                 let pushed = core
                     .deferring(departures)
@@ -295,7 +297,7 @@ impl Queue {
     }
 
     /// Makes the core's arguments for a push of any kind, and lets `call` make it.
-    #[inline]
+    #[inline(always)] // The arguments are then not copied.
     pub(super) fn offer(
         &self,
         key: Key,
@@ -311,12 +313,16 @@ impl Queue {
             self.needs_time.set(true);
         }
         let mut is_sequence_taken = false;
-        let verdict = self.change_now(item.py(), |core, departures| {
-            let verdict = call(core, departures, payload, keywords.to_push(name.clone()));
-            is_sequence_taken = verdict == Err(Refusal::Duplicate)
-                && !keywords.is_kept_out_by_predecessor(core, key.bits, name.as_ref());
-            verdict
-        })?;
+        let verdict = self.change_now(
+            item.py(),
+            #[inline(always)]
+            |core, departures| {
+                let verdict = call(core, departures, payload, keywords.to_push(name.clone()));
+                is_sequence_taken = verdict == Err(Refusal::Duplicate)
+                    && !keywords.is_kept_out_by_predecessor(core, key.bits, name.as_ref());
+                verdict
+            },
+        )?;
         match is_sequence_taken {
             true => Err(sequence_taken()),
             false => Ok(verdict),
